@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from conftest import SHAPE, SUPERVISED, TRAINING, records, same_weights, tiny_encoder
+from conftest import SHAPE, SUPERVISED, TRAINING, UNSUPERVISED, records, same_weights, tiny_encoder
 
 from xsum import Summarizer
 from xsum.errors import UserError
@@ -15,11 +15,14 @@ from xsum.model import folder
 from xsum.model.encoder import FOLDER, Encoder, fetch
 from xsum.model.network import Network
 from xsum.model.packing import Layout
+from xsum.model.reader import Origin
 from xsum.model.storing import corpus_states
 from xsum.tokens.store import full_vocabulary
 from xsum.tokens.stored import Stored, store
 from xsum.training import systems
+from xsum.training.batches import batches
 from xsum.training.loop import train
+from xsum.training.stepper import Stepper
 
 CPU = torch.device("cpu")
 
@@ -73,6 +76,43 @@ def test_stored_states_stand_for_fresh_ones_even_with_hidden_names(encoded, toke
     assert not np.array_equal(shown[0], texts[0])
     stored = network.reader.states(shown, "zh", layout)
     assert (stored - fresh).norm() < 0.05 * fresh.norm()
+
+
+@pytest.mark.skipif(
+    not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="int8 needs AVX"
+)
+def test_int8_states_are_close_and_leave_the_encoder_as_it_was(encoded, monkeypatch):
+    encoder, found = Encoder(encoded / FOLDER), []
+    for name in ("fp32", "int8", "fp32"):
+        monkeypatch.setenv("XSUM_PRECISION", name)
+        found += encoder([["create", "cos", "硬盘"]], CPU)
+    assert 0 < (found[1] - found[0]).norm() < 0.03 * found[0].norm()
+    assert torch.equal(found[2], found[0])
+
+
+def test_a_gloss_borrows_its_texts_states_with_the_meanings_exchanged(encoded, tokens):
+    network = reading_network(encoded, tokens)
+    reader, vocabulary = network.reader, network.vocabulary
+    texts = [vocabulary.encode(words) for words in (["user"], ["create", "zork", "disk"])]
+    states = reader.states(texts, "en", Layout.of(texts, CPU)).numpy()
+    glosses = [vocabulary.encode(words) for words in (["用户"], ["硬盘", "zork"])]
+    origin, layout = Origin(texts, "en", [np.array([0]), np.array([2, 1])]), Layout.of(glosses, CPU)
+    found = reader.borrowed(origin, layout.ids(glosses), layout).numpy()
+    for row, place, pair in ((0, 0, ["user", "用户"]), (1, 3, ["disk", "硬盘"])):
+        old, new = reader.vectors.numpy()[vocabulary.encode(pair)]
+        share = states[place] @ old
+        assert np.allclose(found[row], states[place] - share * old + share * new, atol=1e-5)
+    assert np.array_equal(found[2], states[2])
+
+
+def test_no_unsupervised_step_runs_a_frozen_encoder(encoded, tokens):
+    network = reading_network(encoded, tokens)
+    network.reader.stored, network.reader.encoder = Stored(encoded), None
+    pool = systems.Material(tokens, network.vocabulary, 8, pool=True)
+    recipe = systems.unsupervised(pool, UNSUPERVISED, Lexicon([("zh", "disk", "硬盘", 1.0)]))
+    step = Stepper(network, recipe.updates, TRAINING.model_copy(update={"accumulate": 2}))
+    losses = step(next(batches(recipe.draws, recipe.transforms, 0, 0)), 0.001)
+    assert losses[step.names.index("lexicon")] > 0
 
 
 def test_only_a_word_that_cannot_be_copied_gets_a_stand_in(encoded, tokens):

@@ -105,6 +105,16 @@ def test_an_encoder_translates_by_meaning_but_no_number_and_a_dictionary_comes_f
     assert best(given, "en")["猫"] == "dog"
 
 
+def test_a_word_that_a_language_only_quotes_is_no_translation(tmp_path):
+    train = [{"id": f"e{n}", "en_text": w} for n, w in enumerate(["of"] * 30)]
+    train += [{"id": f"z{n}", "zh_text": w} for n, w in enumerate(["的"] * 27 + ["of"] * 3)]
+    train[-3:] = [record | {"zh_text": "of 的"} for record in train[-3:]]
+    vocabulary = pool_vocabulary(tokens := tokenized(tmp_path, train))
+    pool, meanings = Split.open(tokens, vocabulary, True)[0], np.zeros((len(vocabulary), 2), "f")
+    meanings[vocabulary.encode(["of", "的"])] = [[1, 0], [0.6, 0.8]]
+    assert best(induce.by_meaning(pool, vocabulary, meanings), "zh")["of"] == "的"
+
+
 def test_unrelated_pools_do_not_spoil_a_sound_lexicon(tmp_path):
     chance, words = random.Random(0), list(map("".join, product("abcdefghij", repeat=3)))
     train = [

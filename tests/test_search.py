@@ -104,6 +104,16 @@ def test_no_run_of_words_comes_twice(network, texts, size):
         assert np.diff(found.ids).all()
 
 
+def test_a_penalty_keeps_a_word_from_coming_again_soon(network, texts):
+    def gaps(penalty):
+        found = Search(14, min_length=14, beam=2, repeat_penalty=penalty)(
+            Frozen(network), texts, "zh", "en"
+        )
+        return [b - a for f in found for b in range(14) for a in range(b) if f.ids[a] == f.ids[b]]
+
+    assert min(gaps(0)) < 9 == min(gaps(100))
+
+
 def test_an_unknown_word_token_is_never_written(vocabulary):
     network = new_network(vocabulary).eval()
     network.embedding.data[vocabulary.unwritable] *= 50

@@ -61,6 +61,22 @@ def test_sentences_start_with_a_capital():
     assert detokenize(words, "en") == "Ends. iPhone 云 sells. Next"
 
 
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("A alarm on a EIP after a update", "An alarm on an EIP after an update"),
+        ("An cloud disk , an screen and an VPC", "A cloud disk, a screen and a VPC"),
+        ("Stops an relaying task", "Stops a relaying task"),
+        ("Not a user , a unit , a euro or a one-off", None),
+        ("For an hour , an SSL key , an sql query or an x", None),
+        ("Plan a or type A instance by Wang An today", None),
+    ],
+)
+def test_english_articles_fit_the_next_word(written, expected):
+    assert detokenize(written.split(), "en") == (expected or written.replace(" ,", ","))
+    assert detokenize(["Er", "denkt", "an", "dich"], "de") == "Er denkt an dich"
+
+
 def test_line_breaks_in_a_summary_become_full_stops():
     assert punctuated("Man held\nWhy?\n港口关闭\nUp 3%") == "Man held.\nWhy?\n港口关闭。\nUp 3%."
     assert punctuated("A headline") == "A headline"

@@ -35,6 +35,14 @@ _NO_SPACE_AFTER = regex.compile(r"[-/@=(\[{“‘$£€¥、。《「【]")
 _AMPERSAND = regex.compile(r"(?<=\b[A-Z]{1,2}) & (?=[A-Z]{1,2}\b)")
 _LATIN_GAP = regex.compile(r"[a-zA-Z0-9+#][a-zA-Z0-9]")
 _WIDE_FORMS = dict(zip(",:;?!()", "，：；？！（）", strict=True))
+# Only where the spelling settles the sound, and "a" cannot be a letter, as in "plan a or b".
+_NEEDS_AN = regex.compile(
+    r"(?:^A|(?<= )a)(?= (?!(?i:eu|on[ce]|(?:and|are|as|at|if|in|into|is|of|on|or)\b))"
+    r"(?:[aeioAEIO]\p{L}|u[^n][^aeiou\W]|un[^ai]))"
+)
+_NEEDS_A = regex.compile(
+    r"(?<=^A|(?<= )a)n(?= (?:(?i:[bcdgjkpqtvwyz])|(?i:[flmnrs])(?=[a-z]{3})[a-z]{0,2}[aeiouy]))"
+)
 _OPEN_LINE = regex.compile(r"(?<=[\p{L}\p{N}%])$", regex.MULTILINE)
 _SENTENCE_END = regex.compile(
     r"(?<=[。！？][”」）]?)(?![”」）。！？])"
@@ -134,7 +142,8 @@ def detokenize(words: Sequence[str], language: str) -> str:
                 word = word.capitalize()
         text += " " * bool(spaced and text) + word
         previous = word
-    return text
+    # A decoder picks the article before it knows the next word.
+    return _NEEDS_A.sub("", _NEEDS_AN.sub(r"\g<0>n", text)) if language == "en" else text
 
 
 def _quotes_paired(words: list[str]) -> Iterator[str]:

@@ -28,6 +28,7 @@ NEIGHBOURS = 10
 TEMPERATURE = 0.05
 ANCHORS = 4000  # the commonest words steer the mapping; the rarer ones only follow it
 GIVEN = 0.3  # added to the similarity of a pair in the user's dictionary
+FOREIGN = np.float32(2)  # taken from that of a word which the target language only quotes
 MOST_WORDS = 12_000
 MOST_RECORDS = 500_000
 _NUMBER = re.compile(r"[!-~]*\d[!-~]*")
@@ -67,7 +68,9 @@ def by_meaning(
 def _add_likeliest(
     lexicon: Lexicon, vocabulary: Vocabulary, side: int, words: Ids, others: Ids, scores: Matrix
 ) -> None:
-    most = min(TRANSLATIONS, scores.shape[1])
+    target, most = vocabulary.languages[1 - side], min(TRANSLATIONS, scores.shape[1])
+    # Chinese texts quote some English, but "of" is not the Chinese for "of".
+    scores = scores - FOREIGN * ~vocabulary.borrowable(target)[others]
     best = np.argpartition(-scores, most - 1, axis=1)[:, :most]
     top = np.take_along_axis(scores, best, 1)
     chances = np.exp((top - top.max(1, keepdims=True)) / TEMPERATURE)
@@ -77,8 +80,7 @@ def _add_likeliest(
         bool(_NUMBER.fullmatch(vocabulary.spellings[n])) for n in words
     ]
     rows, places = np.nonzero((chances > LEAST_CHANCE) & ~copied[:, None])
-    target, translations = vocabulary.languages[1 - side], others[best[rows, places]]
-    lexicon.add(vocabulary, target, words[rows], translations, chances[rows, places])
+    lexicon.add(vocabulary, target, words[rows], others[best[rows, places]], chances[rows, places])
 
 
 def shared_vectors(pool: Split, vocabulary: Vocabulary) -> Matrix:

@@ -25,7 +25,7 @@ class Frozen:
 
     def __init__(self, network: Network) -> None:
         self.dtype = precision(network.device)
-        self.products = product_type(network.device, network.shape.width)
+        self.products = product_type(network.device, large=network.shape.width >= 512)
         memo: dict[int, object] = {
             id(m.weight): frozen(m.weight, self.products)
             for m in network.modules()

@@ -28,11 +28,11 @@ def precision(device: torch.device) -> torch.dtype:
     return names[name]
 
 
-def product_type(device: torch.device, width: int) -> torch.dtype:
-    """For the search's linear layers. In narrow ones, rounding takes the time that int8 saves."""
+def product_type(device: torch.device, large: bool) -> torch.dtype:
+    """For frozen linear layers. In small products, rounding takes the time that int8 saves."""
     asked, floating = os.environ.get("XSUM_PRECISION"), precision(device)
     able = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    pays = floating == torch.float32 and width >= 512
+    pays = floating == torch.float32 and large
     return torch.int8 if able and (asked == "int8" if asked else pays) else floating
 
 

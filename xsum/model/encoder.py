@@ -10,8 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from xsum.errors import UserError
-from xsum.model.device import autocast, precision
+from xsum.model.device import autocast, precision, product_type
 from xsum.model.packing import round_up
+from xsum.model.quantized import quantize
 from xsum.parallel import chunks
 from xsum.text import joined
 
@@ -67,9 +68,10 @@ class Encoder:
     def __call__(self, texts: Sequence[Words], device: torch.device) -> list[Tensor]:
         """For each text [words, size], normalized."""
         dtype = precision(device) if self._frozen else torch.float32
-        if (self._model.device, self._model.dtype) != (device, dtype):
-            with torch.inference_mode(False):
+        with torch.inference_mode(False):
+            if (self._model.device, self._model.dtype) != (device, dtype):
                 self._model.to(device, dtype)
+            quantize(self._model, self._frozen and product_type(device, large=True) == torch.int8)
         parts = [list(chunks(words, _MOST_WORDS)) for words in texts]
         states = iter(self._parts([joined(part) for own in parts for part in own], device))
         return [torch.cat([next(states) for _ in own]) for own in parts]

@@ -15,7 +15,7 @@ from xsum.model.layers import Attention, Mapper, Stack, discriminator, sinusoids
 from xsum.model.packing import MASKED, Layout
 from xsum.model.pointer import Offers, Pointer
 from xsum.model.prediction import Decoded, Likelihood
-from xsum.model.reader import Reader
+from xsum.model.reader import Origin, Reader
 from xsum.tokens.vocab import FLAGS, UNKNOWNS, Ids, Vocabulary
 
 
@@ -124,12 +124,16 @@ class Network(nn.Module):
 
         return attention
 
-    def encode(self, texts: Sequence[Ids], language: str) -> Encoding:
+    def encode(self, texts: Sequence[Ids], language: str, origin: Origin | None = None) -> Encoding:
         layout = Layout.of(texts, self.device)
         abroad = ids = layout.ids(texts)
         x, own = self.embed(ids, layout.positions), self._attend_within(layout, layout.bias)
         if self.reader:
-            read = self.reader.states(texts, language, layout)
+            read = (
+                self.reader.borrowed(origin, ids, layout)
+                if origin
+                else self.reader.states(texts, language, layout)
+            )
             x = x + self.reader.project(read.to(x.dtype))
             abroad = self.reader.stand_ins(texts, language, layout, read)
         states = self.of(self.encoders, language)(x, self.rate, own)

@@ -1,7 +1,9 @@
-"""A linear layer in 8-bit integers, for the search on a processor without bf16."""
+"""A linear layer in 8-bit integers, for frozen weights on a processor without bf16."""
+
+from functools import partial
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 # AVX2 adds two products in 16 bits, so inputs up to 255 allow weights up to 64.
 _WEIGHT, _INPUT, _MIDDLE = 64, 127, 128
@@ -33,3 +35,18 @@ class Quantized:
             rounded, 1.0, 0, *weight, *result, "none", [], ""
         )
         return product.mul_(step)
+
+
+def _forward(weight: Quantized, bias: Tensor | None, x: Tensor) -> Tensor:
+    product = weight(x.flatten(0, -2)).unflatten(0, x.shape[:-1])
+    return product if bias is None else product.add_(bias)
+
+
+def quantize(model: nn.Module, wanted: bool) -> None:
+    """Have torch's linear layers in this model work in int8, or in their own way again."""
+    for layer in model.modules():
+        if isinstance(layer, nn.Linear) and ("forward" in vars(layer)) != wanted:
+            if wanted:
+                vars(layer)["forward"] = partial(_forward, Quantized(layer.weight), layer.bias)
+            else:
+                del layer.forward

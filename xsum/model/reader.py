@@ -1,7 +1,7 @@
 """What a network takes from a pretrained encoder."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
@@ -18,6 +18,14 @@ from xsum.tokens.vocab import FLAGS, Ids, Vocabulary
 
 if TYPE_CHECKING:
     from xsum.lexicon.meanings import Meanings
+
+
+class Origin(NamedTuple):
+    """Of word-by-word translations."""
+
+    texts: Sequence[Ids]
+    language: str
+    places: Sequence[Ids]  # where each translated word stood in its text
 
 
 class Reader(nn.Module):
@@ -59,6 +67,17 @@ class Reader(nn.Module):
         states = torch.cat([next(fresh) if own is None else layout.tensor(own) for own in stored])
         centred = states - self.centres[self.vocabulary.languages.index(language)]
         return functional.pad(centred, (0, 0, 0, layout.size - layout.tokens)) @ self.whitening
+
+    def borrowed(self, origin: Origin, ids: Tensor, layout: Layout) -> Tensor:
+        """The originals' states, each with its word's meaning exchanged for the translation's."""
+        own = Layout.of(origin.texts, layout.device)
+        starts = own.lengths.cumsum() - own.lengths
+        places = layout.ids(list(map(np.add, origin.places, starts, strict=True)))
+        states = self.states(origin.texts, origin.language, own)[places]
+        both = torch.stack([own.ids(origin.texts)[places], ids])
+        known = (both < len(self.vectors)).all(0)
+        old, new = self.vectors[both * known]
+        return states + (states * old).sum(1, keepdim=True) * (new - old)
 
     @torch.no_grad()
     def stand_ins(

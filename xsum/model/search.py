@@ -14,6 +14,9 @@ from xsum.model.decoding import BLOCK, Decoding, Frozen
 from xsum.model.packing import round_up
 from xsum.tokens.vocab import Ids
 
+# A long summary must be free to use a word again, so only these last ones count as repeats.
+_RECENT = 8
+
 
 class Hypothesis(NamedTuple):
     ids: list[int]
@@ -29,6 +32,7 @@ class Search:
     no_repeat: int = 0
     batch_size: int = 64
     name_bonus: float = 0.0
+    repeat_penalty: float = 0.0
     sample: bool = False  # with a beam of 1: draw each word by its chance, and give no true score
 
     def __call__(
@@ -75,6 +79,9 @@ class Search:
                 scores[..., end] = -torch.inf
             if favoured is not None:
                 _favour(favoured[owners], scores, history, state, self.name_bonus)
+            if self.repeat_penalty:
+                recent = history[..., -_RECENT:]
+                scores.scatter_(2, recent, scores.gather(2, recent) - self.repeat_penalty)
             _ban_repeats(scores, history, self.no_repeat, vocabulary.unknown - state.span.start)
             if length == self.max_length:
                 scores[..., :end] = scores[..., end + 1 :] = -torch.inf

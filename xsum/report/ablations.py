@@ -36,7 +36,9 @@ ABLATIONS = {
     "names": Ablation("w/o help for names", ["training.hide_names=0", "decoding.name_bonus=0"]),
     "smoothing": Ablation("w/o label smoothing", ["training.label_smoothing=0"]),
     "muon": Ablation("Adam for Muon", ["training.optimizer=adam"]),
-    "repeats": Ablation("w/o ban on repeats", ["decoding.no_repeat=0"]),
+    "repeats": Ablation(
+        "w/o care for repeats", ["decoding.no_repeat=0", "decoding.repeat_penalty=0"]
+    ),
     "encoder": Ablation("w/o pretrained encoder", ["model.encoder=none", "model.fine_tune=false"]),
     "subwords": Ablation("w/o subwords", ["tokens.subwords=false"]),
 }

@@ -13,7 +13,10 @@ DROP = 0.05
 
 
 class Gloss:
-    """Adds the field `<language>_gloss` to each record that has a text in the other language."""
+    """Adds `<language>_gloss` to each record that has a text in the other language.
+
+    `<language>_gloss_places` says where each of its words stood in that text.
+    """
 
     def __init__(self, lexicon: Lexicon, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -25,19 +28,22 @@ class Gloss:
         }
 
     def __call__(self, batch: Batch, random: np.random.Generator) -> Batch:
-        glosses = {}
+        added: dict[str, list[Ids]] = {}
         for language in self.tables:
             texts = batch.fields.get(f"{other(language, self.vocabulary.languages)}_text", ())
-            glosses[f"{language}_gloss"] = [
-                self._translate(t, language, random) if len(t) else t for t in texts
-            ]
-        return Batch({**batch.fields, **glosses})
+            glosses = [self._translate(text, language, random) for text in texts]
+            added[f"{language}_gloss"] = [words for words, _ in glosses]
+            added[f"{language}_gloss_places"] = [places for _, places in glosses]
+        return Batch({**batch.fields, **added})
 
-    def _translate(self, text: Ids, language: str, random: np.random.Generator) -> Ids:
+    def _translate(self, text: Ids, language: str, random: np.random.Generator) -> tuple[Ids, Ids]:
+        if not len(text):
+            return text, text
         (words, bounds), size = self.tables[language], len(self.vocabulary)
         entry, (pick, jitter, drop) = text.clip(max=size - 1), random.random((3, len(text)))
         choice = (pick[:, None] * bounds[entry, -1:] >= bounds[entry]).sum(1)
         translated = (text < size) & (choice < TRANSLATIONS)
         gloss = np.where(translated, words[entry, choice.clip(max=TRANSLATIONS - 1)], text)
         order = np.argsort(np.arange(len(text)) + SHUFFLE * jitter)
-        return gloss[order][drop >= min(DROP, drop.max())]
+        places = order[drop >= min(DROP, drop.max())]
+        return gloss[places], places

@@ -6,16 +6,18 @@ processes, so a batch gives the same update however it is cut into pieces.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from xsum.languages import other
 from xsum.model.decoding import Frozen
 from xsum.model.network import Encoding, Network
 from xsum.model.prediction import Decoded, Likelihood
+from xsum.model.reader import Origin
 from xsum.records import language_of
 from xsum.tokens.vocab import Ids
 from xsum.training.batches import Batch
@@ -45,11 +47,17 @@ class Pass:
     def encode(self, name: str, rows: Ids | None = None) -> Encoding:
         present = self.batch.rows(name)
         if name not in self._encodings:
-            self._encodings[name] = self.network.encode(
-                self.batch.read(name, present), language_of(name)
-            )
+            texts, language = self.batch.read(name, present), language_of(name)
+            self._encodings[name] = self.network.encode(texts, language, self._origin(name))
         encoding = self._encodings[name]
         return encoding if rows is None else encoding.select(np.searchsorted(present, rows))
+
+    def _origin(self, name: str) -> Origin | None:
+        if (places := f"{name}_places") not in self.batch.fields:
+            return None
+        language = other(language_of(name), self.network.vocabulary.languages)
+        read = partial(self.batch.read, rows=self.batch.rows(name))
+        return Origin(read(f"{language}_text"), language, read(places))
 
     def detached_mean(self, name: str) -> Tensor:
         if name not in self._means:
