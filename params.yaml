@@ -113,6 +113,7 @@ decoding:
   no_repeat: null          # no doubled word, and no run of this many twice; 0: off
   repeat_penalty: null     # taken from the log-probability of each of the last eight words
   name_bonus: null         # added to the log-probability of a name that the model does not know
+  copy_bonus: null         # added to the log-odds of taking a word from the text
   batch_size: 32
 
 evaluation:
@@ -137,7 +138,7 @@ presets:
     supervised: {alignment: hmm, steps: 650}
     unsupervised: {dis_rate: 0.02, lexicon: true, steps: 450}
     reinforced: {steps: 80}
-    decoding: {no_repeat: 3, repeat_penalty: 1, name_bonus: 4}
+    decoding: {no_repeat: 3, repeat_penalty: 1, name_bonus: 4, copy_bonus: 0}
   plain:                   # the paper's method alone, at the size of small
     translation: {steps: 1000}
     tokens: {segmenter: rjieba, vocabulary: 8000, min_count: 3, subwords: false, max_text: 128, max_summary: 100}
@@ -156,7 +157,7 @@ presets:
     supervised: {alignment: none, steps: 650}
     unsupervised: {dis_rate: 0.02, lexicon: false, steps: 450}
     reinforced: {steps: 80}
-    decoding: {no_repeat: 0, repeat_penalty: 0, name_bonus: 0}
+    decoding: {no_repeat: 0, repeat_penalty: 0, name_bonus: 0, copy_bonus: 0}
   paper:
     translation: {steps: 100000}
     tokens: {segmenter: jieba, vocabulary: {en: 50000, zh: 80000}, min_count: 1, subwords: false, max_text: 400, max_summary: 120}
@@ -175,7 +176,7 @@ presets:
     supervised: {alignment: none, steps: 200000}
     unsupervised: {dis_rate: 1, lexicon: false, steps: 200000}
     reinforced: {steps: 20000}
-    decoding: {no_repeat: 0, repeat_penalty: 0, name_bonus: 0}
+    decoding: {no_repeat: 0, repeat_penalty: 0, name_bonus: 0, copy_bonus: 0}
   best:
     translation: {steps: 2000}
     tokens: {segmenter: rjieba, vocabulary: 24000, min_count: 3, subwords: true, max_text: 128, max_summary: 100}
@@ -202,4 +203,4 @@ presets:
     supervised: {alignment: hmm, steps: 1000}
     unsupervised: {dis_rate: 0.02, lexicon: true, steps: 700}
     reinforced: {steps: 150}
-    decoding: {no_repeat: 3, repeat_penalty: 1, name_bonus: 4}
+    decoding: {no_repeat: 3, repeat_penalty: 3, name_bonus: 4, copy_bonus: 2}

@@ -5,9 +5,20 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from conftest import SHAPE, SUPERVISED, TRAINING, UNSUPERVISED, records, same_weights, tiny_encoder
+import yaml
+from conftest import (
+    ROOT,
+    SHAPE,
+    SUPERVISED,
+    TRAINING,
+    UNSUPERVISED,
+    records,
+    same_weights,
+    tiny_encoder,
+)
 
 from xsum import Summarizer
+from xsum.config import Decoding
 from xsum.errors import UserError
 from xsum.lexicon.meanings import meanings
 from xsum.lexicon.table import Lexicon
@@ -156,6 +167,11 @@ def test_a_trained_network_keeps_its_words_and_learns_the_new_ones(encoded, toke
     network.reader.learn(pooled, network.embedding)
     assert network.reader.vectors[disk] @ vectors[disk] > 0.9
     assert (network.embedding != embedding).any(1).nonzero().tolist() == [[disk]]
+
+
+def test_the_commands_decode_such_a_model_as_the_best_preset_does(encoded, tokens):
+    best = yaml.safe_load((ROOT / "params.yaml").read_bytes())["presets"]["best"]["decoding"]
+    assert Summarizer(reading_network(encoded, tokens)).decoding == Decoding(**best)
 
 
 def test_a_folder_without_an_encoder_is_refused(tmp_path):

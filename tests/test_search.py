@@ -58,6 +58,17 @@ def writable(network, text):
     return sorted(words)
 
 
+def test_the_copy_bonus_shifts_the_odds_of_pointing(vocabulary, texts):
+    network = new_network(vocabulary, shaken=True).eval()
+    plain, raised = (
+        Search(6, beam=2, copy_bonus=b)(Frozen(network), texts, "zh", "zh") for b in (0, 2)
+    )
+    network.pointer.gate.bias.data -= 2
+    expected = Search(6, beam=2)(Frozen(network), texts, "zh", "zh")
+    scores = [[found.score for found in own] for own in (plain, raised, expected)]
+    assert scores[0] != scores[1] == pytest.approx(scores[2], abs=1e-4)
+
+
 def test_a_beam_of_one_is_greedy(network, texts):
     for text, found in zip(texts, Search(6)(Frozen(network), texts, "zh", "en"), strict=True):
         summary, words = [], writable(network, text)

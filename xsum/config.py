@@ -203,6 +203,7 @@ class Decoding(Section):
     no_repeat: Count = 3
     repeat_penalty: Weight = 1.0
     name_bonus: Weight = 4.0
+    copy_bonus: Weight = 0.0
     batch_size: Size = 32
 
 

@@ -24,6 +24,8 @@ from xsum.text import detokenize
 log = logging.getLogger(__name__)
 # Texts are sorted by length within this many batches. A batch of 1 is answered at once.
 _WINDOW = 32
+# As in the preset `best`: a pretrained encoder's translations deserve more trust.
+_PRETRAINED = {"repeat_penalty": 3, "copy_bonus": 2}
 
 
 class Summarizer:
@@ -33,7 +35,7 @@ class Summarizer:
         self._model, self._vocabulary = Frozen(network), network.vocabulary
         if network.reader or self._vocabulary.subwords:
             self._vocabulary.remember_unknown_words(most=1_000_000)
-        self.decoding = decoding or Decoding()
+        self.decoding = decoding or Decoding.model_validate(_PRETRAINED if network.reader else {})
         self.languages = tuple(network.vocabulary.languages)
 
     @classmethod

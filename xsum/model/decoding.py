@@ -57,9 +57,16 @@ class Decoding:
     """
 
     def __init__(
-        self, model: Frozen, texts: Sequence[Ids], source: str, target: str, beam: int
+        self,
+        model: Frozen,
+        texts: Sequence[Ids],
+        source: str,
+        target: str,
+        beam: int,
+        copy_bonus: float = 0.0,
     ) -> None:
         self.network = network = model.network
+        self.copy_bonus = copy_bonus
         memory = network.into(network.encode(texts, source), target)
         self.beam, self.length, self.span = beam, 0, network.span(target)
         self.decoder, self.output = (
@@ -137,7 +144,7 @@ class Decoding:
 
     def _scores(self, states: Tensor) -> Tensor:
         if self.offers and self.network.pointer:
-            pointing = self.network.pointer(states, self.offers, self.covered)
+            pointing = self.network.pointer(states, self.offers, self.covered, self.copy_bonus)
             if self.network.shape.coverage:
                 states, self.covered = pointing.states, self.covered + pointing.attention
         logits = linear(states.flatten(0, 1), self.output).view(*states.shape[:2], -1)

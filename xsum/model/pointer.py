@@ -100,14 +100,17 @@ class Pointer(nn.Module):
         bias = torch.where(total > 0, total.log(), MASKED).mT
         return Offers(words, chances / total.clamp(min=1e-9), keys, bias)
 
-    def forward(self, states: Tensor, offers: Offers, covered: Tensor | None = None) -> Pointing:
+    def forward(
+        self, states: Tensor, offers: Offers, covered: Tensor | None = None, bonus: float = 0.0
+    ) -> Pointing:
         """For states [texts, n, width].
 
         They are a summary's steps or, if their coverage is given, n hypotheses at one step.
+        `bonus` is added to the log-odds of pointing.
         """
         queries = self.query(states.flatten(0, 1)).view_as(states)
         scores = (queries @ offers.keys.mT).float() * states.shape[-1] ** -0.5 + offers.bias
-        generate = self.gate(states).float().sigmoid()
+        generate = (self.gate(states).float() - bonus).sigmoid()
         if self.coverage is None:
             return Pointing(generate, scores.softmax(-1), states)
         attention = self.coverage(scores, covered)

@@ -32,6 +32,7 @@ class Search:
     no_repeat: int = 0
     batch_size: int = 64
     name_bonus: float = 0.0
+    copy_bonus: float = 0.0
     repeat_penalty: float = 0.0
     sample: bool = False  # with a beam of 1: draw each word by its chance, and give no true score
 
@@ -60,7 +61,7 @@ class Search:
     def _batch(
         self, model: Frozen, texts: Sequence[Ids], source: str, target: str, names: list[Tensor]
     ) -> list[Hypothesis]:
-        state = Decoding(model, texts, source, target, self.beam)
+        state = Decoding(model, texts, source, target, self.beam, self.copy_bonus)
         vocabulary, device = model.network.vocabulary, model.network.device
         end = vocabulary.end - state.span.start
         results = [Hypothesis([], -np.inf)] * len(texts)

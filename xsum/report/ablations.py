@@ -40,6 +40,7 @@ ABLATIONS = {
         "w/o care for repeats", ["decoding.no_repeat=0", "decoding.repeat_penalty=0"]
     ),
     "encoder": Ablation("w/o pretrained encoder", ["model.encoder=none", "model.fine_tune=false"]),
+    "copying": Ablation("w/o bonus for copying", ["decoding.copy_bonus=0"]),
     "subwords": Ablation("w/o subwords", ["tokens.subwords=false"]),
 }
 
