@@ -320,6 +320,7 @@ stages:
     - xsum/model/device.py
     - xsum/model/encoder.py
     - xsum/model/packing.py
+    - xsum/model/quantized.py
     - xsum/model/storing.py
     - xsum/parallel.py
     - xsum/records.py
