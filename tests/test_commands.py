@@ -69,6 +69,18 @@ def test_a_damaged_model_folder_names_the_file(model, tmp_path, name, damage):
         Summarizer.load(file.parent)
 
 
+def test_a_missing_model_names_those_that_exist(model, tmp_path):
+    shutil.copytree(model, tmp_path / "unsupervised")
+    with pytest.raises(UserError, match=r"folder of one: \S+/unsupervised\.$"):
+        Summarizer.load(tmp_path / "supervised")
+
+
+def test_a_copy_bonus_can_be_asked_for(summarizer):
+    text = "本接口用于创建地域的COS硬盘。"
+    plain, copied = (summarizer.summarize([text], to="zh", copy_bonus=b) for b in (0, 50))
+    assert plain == summarizer.summarize([text], to="zh") != copied
+
+
 def test_a_full_disk_destroys_no_earlier_output(model, tmp_path, monkeypatch):
     def full(path, content):
         path.touch()

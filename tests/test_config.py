@@ -1,9 +1,9 @@
 import pytest
 import yaml
-from conftest import ROOT
+from conftest import ROOT, new_network
 
 from stages.configure import shares
-from xsum import config
+from xsum import Summarizer, config
 from xsum.errors import UserError
 
 
@@ -75,5 +75,5 @@ def test_a_parameter_reaches_only_its_own_stages(tmp_path, key, value, stages):
     assert {name for name in before if before[name] != after[name]} == set(stages.split())
 
 
-def test_the_model_and_the_commands_decode_as_the_pipeline_does(tmp_path):
-    assert load(tmp_path).decoding == config.Decoding()
+def test_the_model_and_the_commands_decode_as_the_pipeline_does(tmp_path, vocabulary):
+    assert load(tmp_path).decoding == Summarizer(new_network(vocabulary)).decoding

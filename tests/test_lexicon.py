@@ -105,7 +105,7 @@ def test_an_encoder_translates_by_meaning_but_no_number_and_a_dictionary_comes_f
     assert best(given, "en")["猫"] == "dog"
 
 
-def test_a_word_that_a_language_only_quotes_is_no_translation(tmp_path):
+def test_a_word_that_a_language_only_quotes_is_no_translation(tmp_path, monkeypatch):
     train = [{"id": f"e{n}", "en_text": w} for n, w in enumerate(["of"] * 30)]
     train += [{"id": f"z{n}", "zh_text": w} for n, w in enumerate(["的"] * 27 + ["of"] * 3)]
     train[-3:] = [record | {"zh_text": "of 的"} for record in train[-3:]]
@@ -113,6 +113,10 @@ def test_a_word_that_a_language_only_quotes_is_no_translation(tmp_path):
     pool, meanings = Split.open(tokens, vocabulary, True)[0], np.zeros((len(vocabulary), 2), "f")
     meanings[vocabulary.encode(["of", "的"])] = [[1, 0], [0.6, 0.8]]
     assert best(induce.by_meaning(pool, vocabulary, meanings), "zh")["of"] == "的"
+    assert best(induce.by_meaning(pool, vocabulary, meanings, [("of", "of")]), "zh")["of"] == "of"
+    monkeypatch.setattr(induce, "refine", lambda rough, *_, **__: rough)
+    vocabulary.languages[1] = "de"  # of one script, so "of" may be its word too
+    assert best(induce.by_meaning(pool, vocabulary, meanings), "de")["of"] == "of"
 
 
 def test_unrelated_pools_do_not_spoil_a_sound_lexicon(tmp_path):

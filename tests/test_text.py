@@ -69,6 +69,10 @@ def test_sentences_start_with_a_capital():
         ("Stops an relaying task", "Stops a relaying task"),
         ("Not a user , a unit , a euro or a one-off", None),
         ("For an hour , an SSL key , an sql query or an x", None),
+        ("Stops . A alarm fires", "Stops. An alarm fires"),
+        ("To a u.s. envoy , a ukraine deal , a unesco site , a url or a ewe", None),
+        ("On an nginx server , an ldap user , an nvme disk or an rsync job", None),
+        ("An Giang has a hepatitis a outbreak , says Ping an Bank", None),
         ("Plan a or type A instance by Wang An today", None),
     ],
 )

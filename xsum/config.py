@@ -201,7 +201,7 @@ class Decoding(Section):
     beam: Annotated[Size, Field(le=64)] = 4
     length_penalty: Weight = 1.0
     no_repeat: Count = 3
-    repeat_penalty: Weight = 1.0
+    repeat_penalty: Weight = 0.0
     name_bonus: Weight = 4.0
     copy_bonus: Weight = 0.0
     batch_size: Size = 32

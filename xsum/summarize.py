@@ -24,8 +24,8 @@ from xsum.text import detokenize
 log = logging.getLogger(__name__)
 # Texts are sorted by length within this many batches. A batch of 1 is answered at once.
 _WINDOW = 32
-# As in the preset `best`: a pretrained encoder's translations deserve more trust.
-_PRETRAINED = {"repeat_penalty": 3, "copy_bonus": 2}
+# As in the presets `small` and `best`: a pretrained encoder's translations deserve more trust.
+_SMALL, _BEST = Decoding(repeat_penalty=1), Decoding(repeat_penalty=3, copy_bonus=2)
 
 
 class Summarizer:
@@ -35,7 +35,7 @@ class Summarizer:
         self._model, self._vocabulary = Frozen(network), network.vocabulary
         if network.reader or self._vocabulary.subwords:
             self._vocabulary.remember_unknown_words(most=1_000_000)
-        self.decoding = decoding or Decoding.model_validate(_PRETRAINED if network.reader else {})
+        self.decoding = decoding or (_BEST if network.reader and network.pointer else _SMALL)
         self.languages = tuple(network.vocabulary.languages)
 
     @classmethod
@@ -49,13 +49,14 @@ class Summarizer:
         source: str | None = None,
         beam: int | None = None,
         batch_size: int | None = None,
+        copy_bonus: float | None = None,
     ) -> list[str]:
         """One summary for each text, in the language `to`; an empty text gives an empty one.
 
         Without `source`, each text's language is told from its script or, failing that, is the
         one that `to` does not name.
         """
-        return list(self.stream(texts, to, source, beam, batch_size))
+        return list(self.stream(texts, to, source, beam, batch_size, copy_bonus=copy_bonus))
 
     def stream(
         self,
@@ -65,6 +66,7 @@ class Summarizer:
         beam: int | None = None,
         batch_size: int | None = None,
         progress: str | None = None,
+        copy_bonus: float | None = None,
     ) -> Iterator[str]:
         """`summarize`, lazily and in constant memory. `progress` labels a progress bar."""
         if isinstance(texts, str):
@@ -74,11 +76,8 @@ class Summarizer:
                 raise UserError(
                     f"This model knows {' and '.join(self.languages)}, not {language!r}."
                 )
-        chosen = {
-            name: value
-            for name, value in (("beam", beam), ("batch_size", batch_size))
-            if value is not None
-        }
+        asked = {"beam": beam, "batch_size": batch_size, "copy_bonus": copy_bonus}
+        chosen = {name: value for name, value in asked.items() if value is not None}
         try:
             decoding = Decoding(**self.decoding.model_dump() | chosen)
         except ValidationError as error:

@@ -35,13 +35,16 @@ _NO_SPACE_AFTER = regex.compile(r"[-/@=(\[{“‘$£€¥、。《「【]")
 _AMPERSAND = regex.compile(r"(?<=\b[A-Z]{1,2}) & (?=[A-Z]{1,2}\b)")
 _LATIN_GAP = regex.compile(r"[a-zA-Z0-9+#][a-zA-Z0-9]")
 _WIDE_FORMS = dict(zip(",:;?!()", "，：；？！（）", strict=True))
-# Only where the spelling settles the sound, and "a" cannot be a letter, as in "plan a or b".
+# Only where the spelling settles the sound, and the article cannot be a letter or part of a name.
+_LETTERED = r"(?i:\b(?:class|grade|group|hepatitis|plan|series?|type|vitamin|zone))"
+_ARTICLE = rf"(?:(?<=^|[.!?] )A|(?<= )(?<!{_LETTERED} )a)"
 _NEEDS_AN = regex.compile(
-    r"(?:^A|(?<= )a)(?= (?!(?i:eu|on[ce]|(?:and|are|as|at|if|in|into|is|of|on|or)\b))"
-    r"(?:[aeioAEIO]\p{L}|u[^n][^aeiou\W]|un[^ai]))"
+    rf"{_ARTICLE}(?= (?i:(?!e[uw]|on[ce]|(?:and|are|as|at|if|in|into|is|of|on|or)\b)"
+    r"(?:[aeio]\p{L}|u(?:p[dglp]|mb|lt|r[bg]|n[bcdfhklmprstuvw]))))"
 )
 _NEEDS_A = regex.compile(
-    r"(?<=^A|(?<= )a)n(?= (?:(?i:[bcdgjkpqtvwyz])|(?i:[flmnrs])(?=[a-z]{3})[a-z]{0,2}[aeiouy]))"
+    rf"(?<={_ARTICLE})n(?= (?:[bcdgjkpqtvwyz]|[BCDGJKPQTVWYZ][A-Z]"
+    r"|(?:[flmnrs]|f[lr]|s[chklmnptw]r?)[aeiou][a-z]))"
 )
 _OPEN_LINE = regex.compile(r"(?<=[\p{L}\p{N}%])$", regex.MULTILINE)
 _SENTENCE_END = regex.compile(

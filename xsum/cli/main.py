@@ -61,6 +61,11 @@ def commands() -> None:
 )
 @beam
 @batch_size
+@click.option(
+    "--copy-bonus",
+    type=click.FloatRange(0),
+    help="Favours the text's own words.  [default: 2 with a pretrained encoder, or 0]",
+)
 @encoding
 def summarize(**options: Any) -> None:
     """Summarize FILE or standard input: a text on each line, JSON Lines, CSV or Parquet."""

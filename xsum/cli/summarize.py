@@ -28,6 +28,7 @@ def run(
     field: str | None,
     beam: int | None,
     batch_size: int | None,
+    copy_bonus: float | None,
     encoding: str | None,
 ) -> None:
     keep_freed_memory()
@@ -48,7 +49,7 @@ def run(
         rows = ((None, line) for line in decoder.lines(file))
     ids, texts = tee(rows)
     summaries = summarizer.stream(
-        (text for _, text in texts), to, source, beam, batch_size, progress="Summarizing"
+        (text for _, text in texts), to, source, beam, batch_size, "Summarizing", copy_bonus
     )
     table = csv.writer(sys.stdout, delimiter="\t" if form == "tsv" else ",", lineterminator="\n")
     for number, (summary, (key, _)) in enumerate(zip(summaries, ids, strict=True)):

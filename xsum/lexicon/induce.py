@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from xsum.languages import same_script
 from xsum.lexicon.mine import refine
 from xsum.lexicon.table import COMMONNESS, LEAST_CHANCE, TRANSLATIONS, Lexicon
 from xsum.records import KINDS
@@ -43,6 +44,7 @@ def induce(pool: Split, vocabulary: Vocabulary, dictionary: Dictionary = ()) -> 
     similarity = csls(*_aligned(pool, vocabulary, words, pairs))
     similarity[*given] += GIVEN
     for side, scores in enumerate((similarity, similarity.T)):
+        scores = scores - _foreignness(vocabulary, 1 - side, words[1 - side], given[1 - side])
         _add_likeliest(lexicon, vocabulary, side, words[side], words[1 - side], scores)
     return refine(lexicon, pool, vocabulary)
 
@@ -58,6 +60,7 @@ def by_meaning(
     for side, bonus in enumerate((given, given.T.tocsr())):
         own, others = words[side], words[1 - side]
         priors = COMMONNESS * np.log(counts[1 - side, others])
+        priors -= _foreignness(vocabulary, 1 - side, others, places[1 - side])
         for start in range(0, len(own) if len(others) else 0, 1000):
             rows = slice(start, start + 1000)
             scores = meanings[own[rows]] @ meanings[others].T + priors + bonus[rows].toarray()
@@ -65,12 +68,20 @@ def by_meaning(
     return refine(lexicon, pool, vocabulary, sound=True)
 
 
+def _foreignness(vocabulary: Vocabulary, side: int, words: Ids, given: Ids) -> Matrix:
+    """Chinese texts quote some English, but "of" is not the Chinese for "of".
+
+    Within one script, a word may well belong to both languages.
+    """
+    quoted = ~vocabulary.borrowable(vocabulary.languages[side])[words]
+    quoted[given] = False
+    return FOREIGN * (quoted & (not same_script(vocabulary.languages)))
+
+
 def _add_likeliest(
     lexicon: Lexicon, vocabulary: Vocabulary, side: int, words: Ids, others: Ids, scores: Matrix
 ) -> None:
     target, most = vocabulary.languages[1 - side], min(TRANSLATIONS, scores.shape[1])
-    # Chinese texts quote some English, but "of" is not the Chinese for "of".
-    scores = scores - FOREIGN * ~vocabulary.borrowable(target)[others]
     best = np.argpartition(-scores, most - 1, axis=1)[:, :most]
     top = np.take_along_axis(scores, best, 1)
     chances = np.exp((top - top.max(1, keepdims=True)) / TEMPERATURE)

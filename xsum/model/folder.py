@@ -42,9 +42,11 @@ def save(network: Network, folder: Path) -> None:
 def load(folder: Path) -> Network:
     """The network, on the CPU."""
     if not holds_model(folder):
+        near = sorted(str(path.parent) for path in folder.parent.glob(f"*/{VOCABULARY}"))
         raise UserError(
             f"{folder} is not a model folder: it has no {CONFIG}. "
-            "Train a model with `dvc repro`, or name the folder of one."
+            "Train a model with `dvc repro`, or name the folder of one"
+            + (f": {', '.join(near)}." if near else ".")
         )
     remedy = "Copy the folder again, or restore it with `dvc checkout --force`."
     try:

@@ -14,7 +14,5 @@ def load(settings: Translation, own: Path) -> Translator:
     from xsum.summarize import Summarizer
 
     model = Summarizer.load(own)
-    model.decoding = Decoding(
-        beam=settings.beam, batch_size=settings.batch_size, name_bonus=0, repeat_penalty=0
-    )
+    model.decoding = Decoding(beam=settings.beam, batch_size=settings.batch_size, name_bonus=0)
     return lambda sentences, source, target: model.summarize(sentences, to=target, source=source)
