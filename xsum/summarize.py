@@ -79,7 +79,7 @@ class Summarizer:
         asked = {"beam": beam, "batch_size": batch_size, "copy_bonus": copy_bonus}
         chosen = {name: value for name, value in asked.items() if value is not None}
         try:
-            decoding = Decoding(**self.decoding.model_dump() | chosen)
+            decoding = Decoding.model_validate(self.decoding.model_dump() | chosen)
         except ValidationError as error:
             raise UserError(explain(error, Decoding)) from None
         if progress:
