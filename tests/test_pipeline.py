@@ -84,6 +84,8 @@ def test_a_run_from_start_to_end_and_what_each_change_reruns(project):
     assert len(list(read_jsonl(project / "data/corpus/train.jsonl"))) == 300
 
 
+# Larger groups start first, so this keeps the longest test from starting late.
+@pytest.mark.xdist_group("first")
 def test_a_mistake_stops_the_run_before_any_work(project):
     edit(project, model={"scalenrom": False})
     result = command("dvc", "repro", cwd=project)
@@ -196,6 +198,7 @@ def test_the_further_systems(project):
     assert "entailment" in read_json(project / "reports/curves/multitask.json")[-1]
 
 
+@pytest.mark.xdist_group("first")
 def test_extraction_needs_only_a_test_file(project):
     test = [{"en_text": "One cat. Two dogs. Three birds. Four fish.", "en_summary": "Two dogs."}]
     write_jsonl(project / "data/own/test.jsonl", test)
