@@ -71,7 +71,8 @@ warmup:
 supervised:
   lambda_summ: 0.5
   lambda_rec: 5
-  alignment: null          # none | ibm1 | ibm2 | hmm: gives the pointer its lexicon
+  lambda_lexicon: null     # word-by-word translations of the monolingual records
+  alignment: null          # none | ibm1 | ibm2 | hmm: gives the lexicon
   steps: null
 
 unsupervised:
@@ -135,7 +136,7 @@ presets:
       hide_names: 0.2
       validations: 5
     warmup: {steps: 450}
-    supervised: {alignment: hmm, steps: 650}
+    supervised: {lambda_lexicon: 0.5, alignment: hmm, steps: 650}
     unsupervised: {dis_rate: 0.02, lexicon: true, steps: 450}
     reinforced: {steps: 80}
     decoding: {no_repeat: 3, repeat_penalty: 1, name_bonus: 4, copy_bonus: 0}
@@ -154,7 +155,7 @@ presets:
       hide_names: 0
       validations: 5
     warmup: {steps: 450}
-    supervised: {alignment: none, steps: 650}
+    supervised: {lambda_lexicon: 0, alignment: none, steps: 650}
     unsupervised: {dis_rate: 0.02, lexicon: false, steps: 450}
     reinforced: {steps: 80}
     decoding: {no_repeat: 0, repeat_penalty: 0, name_bonus: 0, copy_bonus: 0}
@@ -173,7 +174,7 @@ presets:
       hide_names: 0
       validations: 40
     warmup: {steps: 60000}
-    supervised: {alignment: none, steps: 200000}
+    supervised: {lambda_lexicon: 0, alignment: none, steps: 200000}
     unsupervised: {dis_rate: 1, lexicon: false, steps: 200000}
     reinforced: {steps: 20000}
     decoding: {no_repeat: 0, repeat_penalty: 0, name_bonus: 0, copy_bonus: 0}
@@ -200,7 +201,7 @@ presets:
       hide_names: 0.2
       validations: 5
     warmup: {steps: 700}
-    supervised: {alignment: hmm, steps: 1000}
+    supervised: {lambda_lexicon: 0, alignment: hmm, steps: 1000}
     unsupervised: {dis_rate: 0.02, lexicon: true, steps: 700}
     reinforced: {steps: 150}
     decoding: {no_repeat: 3, repeat_penalty: 3, name_bonus: 4, copy_bonus: 2}

@@ -74,6 +74,8 @@ def shares(params: config.Params) -> dict[str, dict[str, Any]]:
         # The teacher's attention reaches the student through the lexicon.
         "teacher-student": "hmm" if alignment == "none" else alignment,
     }
+    if params.supervised.lambda_lexicon:
+        lexicons |= dict.fromkeys(config.SUPERVISED, params.supervised.alignment)
     lessons = pick("auxiliary", "tokens", encoding=params.data.encoding, **languages)
     learned = sorted(set(params.reinforced.rewards) - {"rouge"})
     auxiliary = {

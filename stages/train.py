@@ -23,7 +23,7 @@ def ours(
 ) -> list[Recipe]:
     if system == "unsupervised":
         return [systems.unsupervised(data, params.unsupervised, lexicon)]
-    plain, given = systems.supervised(data, params.supervised), AUXILIARY / system
+    plain, given = systems.supervised(data, params.supervised, lexicon), AUXILIARY / system
     if system == "reinforced":
         rewards = {name: reward(name, given, data.vocabulary) for name in params.reinforced.rewards}
         return reinforced(plain, data, params.reinforced, rewards)

@@ -156,6 +156,7 @@ class Warmup(Section):
 class Supervised(Section):
     lambda_summ: Weight
     lambda_rec: Weight
+    lambda_lexicon: Weight = 0.0
     alignment: Literal["none", "ibm1", "ibm2", "hmm"]
     steps: Size
 

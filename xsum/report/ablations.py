@@ -31,6 +31,10 @@ ABLATIONS = {
     "warmup": Ablation("w/o warm-up", ["warmup.enabled=false"]),
     "share": Ablation("unshared encoder and decoder", ["model.share=false"]),
     "lexicon": Ablation("w/o lexicon", ["supervised.alignment=none", "unsupervised.lexicon=false"]),
+    "glosses": Ablation(
+        "w/o word-by-word translations",
+        ["supervised.lambda_lexicon=0", "unsupervised.lambda_lexicon=0"],
+    ),
     "pointer": Ablation("w/o pointer", ["model.pointer=false", "model.coverage=false"]),
     "restrict": Ablation("w/o restricted output layer", ["model.restrict=false"]),
     "names": Ablation("w/o help for names", ["training.hide_names=0", "decoding.name_bonus=0"]),

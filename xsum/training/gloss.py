@@ -13,7 +13,7 @@ DROP = 0.05
 
 
 class Gloss:
-    """Adds `<language>_gloss` to each record that has a text in the other language.
+    """Adds `<language>_gloss` to each record that has its text only in the other language.
 
     `<language>_gloss_places` says where each of its words stood in that text.
     """
@@ -31,6 +31,8 @@ class Gloss:
         added: dict[str, list[Ids]] = {}
         for language in self.tables:
             texts = batch.fields.get(f"{other(language, self.vocabulary.languages)}_text", ())
+            translated = set(batch.rows(f"{language}_text").tolist())
+            texts = [text[:0] if row in translated else text for row, text in enumerate(texts)]
             glosses = [self._translate(text, language, random) for text in texts]
             added[f"{language}_gloss"] = [words for words, _ in glosses]
             added[f"{language}_gloss_places"] = [places for _, places in glosses]

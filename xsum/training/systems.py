@@ -37,6 +37,7 @@ class Material:
         self.directions = list(permutations(self.languages))
         self.within = [Summarization(f"{name}_text", f"{name}_summary") for name in self.languages]
         self.across = [Summarization(f"{a}_text", f"{b}_summary") for a, b in self.directions]
+        self.glossed = [Summarization(f"{a}_gloss", f"{b}_summary") for a, b in self.directions]
         self.translations = [
             Summarization(f"{a}_{kind}", f"{b}_{kind}")
             for kind in KINDS
@@ -78,6 +79,10 @@ class Material:
             found.append(Draw(self.train, rest, task.fields, size))
         return found
 
+    def glosses(self, lexicon: Lexicon) -> list[Transform]:
+        """What gives a batch the fields that `glossed` reads, if there is a lexicon."""
+        return [Gloss(lexicon, self.vocabulary)] if lexicon.entries else []
+
     def check(self, task: Summarization) -> tuple[Summarization, Batch]:
         sample = self.valid.sample(task.fields, _MOST_VALIDATED)
         return task, Batch(dict(zip(task.fields, sample, strict=True)))
@@ -93,25 +98,26 @@ def monolingual(name: str, data: Material, steps: int) -> Recipe:
     return Recipe(name, steps, draws, [Update(terms("summ", 1, data.within))], checks)
 
 
-def supervised(data: Material, settings: Supervised) -> Recipe:
-    """Eq. 15, for both languages."""
+def supervised(data: Material, settings: Supervised, lexicon: Lexicon | None = None) -> Recipe:
+    """Eq. 15 for both languages, and word-by-word translations of the texts that have no other."""
     texts = [Reconstruction(f"{a}_text", f"{b}_text") for a, b in data.directions]
+    glosses = data.glosses(lexicon) if lexicon and settings.lambda_lexicon else []
     update = Update(
         terms("xsumm", 1, data.across)
         + terms("summ", settings.lambda_summ, data.within)
         + terms("rec", settings.lambda_rec, texts)
+        + terms("lexicon", settings.lambda_lexicon if glosses else 0, data.glossed)
     )
-    draws = data.crossing()
-    draws += data.others(draws, data.within if settings.lambda_summ else ())
-    return Recipe("supervised", settings.steps, draws, [update], list(map(data.check, data.across)))
+    draws, checks = data.crossing(), list(map(data.check, data.across))
+    draws += data.others(draws, data.within if settings.lambda_summ or glosses else ())
+    return Recipe("supervised", settings.steps, draws, [update], checks, glosses)
 
 
 def unsupervised(pool: Material, settings: Unsupervised, lexicon: Lexicon) -> Recipe:
     """Lines 5 to 14 of Algorithm 1, and summaries of the lexicon's word-by-word translations."""
     judged = [(f"{language}_text", space) for language, space in product(pool.languages, repeat=2)]
-    glossed = [Summarization(f"{a}_gloss", f"{b}_summary") for a, b in pool.directions]
     back = [BackTranslation(f"{a}_text", f"{a}_summary", via=b) for a, b in pool.directions]
-    weight = settings.lambda_lexicon if lexicon.entries else 0
+    glosses = pool.glosses(lexicon) if settings.lambda_lexicon else []
     discriminators = Update(
         terms("dis", bool(settings.lambda_gen), [Discrimination(*pair) for pair in judged]),
         parts=["discriminators"],
@@ -123,19 +129,18 @@ def unsupervised(pool: Material, settings: Unsupervised, lexicon: Lexicon) -> Re
         + terms("gen", settings.lambda_gen, [Generation(*pair) for pair in judged])
         + terms("cyc", settings.lambda_cyc, [Cycle(f"{a}_text", via=b) for a, b in pool.directions])
         + terms("back", settings.lambda_back, back)
-        + terms("lexicon", weight, glossed)
+        + terms("lexicon", settings.lambda_lexicon if glosses else 0, pool.glossed)
     )
     checks = list(map(pool.check, pool.within))
-    transforms: list[Transform] = [Gloss(lexicon, pool.vocabulary)] if weight else []
-    for gloss in transforms:
+    for gloss in glosses:
         fixed = np.random.default_rng(0)
         checks = [
             (task, gloss(batch, fixed))
-            for task, (_, batch) in zip(glossed[::-1], checks, strict=True)
+            for task, (_, batch) in zip(pool.glossed[::-1], checks, strict=True)
         ]
     draws = list(map(pool.draw, pool.within))
     return Recipe(
-        "unsupervised", settings.steps, draws, [discriminators, generators], checks, transforms
+        "unsupervised", settings.steps, draws, [discriminators, generators], checks, glosses
     )
 
 
