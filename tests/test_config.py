@@ -63,6 +63,8 @@ EVERY_TRAINING = "warmup train-supervised train-unsupervised train-unified"
         ("unsupervised.lambda_cyc", 0, "train-unsupervised"),
         ("unsupervised.lexicon", False, "lexicon-unsupervised train-unsupervised"),
         ("supervised.lambda_summ", 0, "train-supervised"),
+        ("supervised.lambda_lexicon", 0, "train-supervised"),
+        ("model.pointer", False, EVERY_TRAINING),
         ("model.scalenorm", False, EVERY_TRAINING),
         ("model.mappers", False, EVERY_TRAINING),
         ("model.share", False, EVERY_TRAINING),

@@ -24,7 +24,7 @@ from xsum.model import folder
 from xsum.model.kernels import attend
 from xsum.model.network import Network
 from xsum.records import pool_language
-from xsum.tokens.store import pool_vocabulary
+from xsum.tokens.store import full_vocabulary, pool_vocabulary
 from xsum.tokens.vocab import Vocabulary
 from xsum.training import loop, systems
 from xsum.training.batches import batches
@@ -138,6 +138,29 @@ def test_each_epoch_holds_each_record_once(tokens, vocabulary):
     stream = batches([data.draw(data.within[0])], [], seed=3, first_step=0)
     seen = Counter(tuple(text) for batch in islice(stream, 60) for text in batch.fields["en_text"])
     assert len(seen) == 300 and set(seen.values()) == {2}
+
+
+@pytest.mark.parametrize("lambda_summ", [0, 0.5])
+def test_supervised_training_translates_only_the_texts_that_lack_a_translation(
+    tmp_path, lambda_summ
+):
+    english = [
+        {name: value for name, value in record.items() if not name.startswith("zh")}
+        for record in records(100, seed=7)
+    ]
+    tokens = tokenized(tmp_path, [*records(100), *english])
+    data = systems.Material(tokens, vocabulary := full_vocabulary(tokens), 8, pool=False)
+    settings = SUPERVISED.model_copy(update={"lambda_summ": lambda_summ, "lambda_lexicon": 0.5})
+    recipe = systems.supervised(data, settings, Lexicon([("zh", "call", "硬盘", 1.0)]))
+    batch = next(batches(recipe.draws, recipe.transforms, 0, 0))
+    assert batch.rows("zh_text").tolist() == list(range(8)) and not len(batch.rows("en_gloss"))
+    assert batch.rows("zh_gloss", "en_summary").tolist() == [8, 9]
+    call, disk = vocabulary.encode(["call", "硬盘"])
+    glossed = np.concatenate(batch.fields["zh_gloss"])
+    assert disk in glossed and call not in glossed
+    step = Stepper(new_network(vocabulary), recipe.updates, TRAINING)
+    assert step(batch, 0.01)[step.names.index("lexicon")] > 0
+    assert not systems.supervised(data, settings, Lexicon()).transforms
 
 
 def test_the_learning_rate_follows_section_6_5():
