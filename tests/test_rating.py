@@ -57,6 +57,7 @@ def test_sheets_come_back_as_spreadsheets_save_them(sheets):
     loud = [["My ratings"], [], [name.upper() for name in header], *rows, [""] * 6]
     save(sheets / "rater-1.csv", loud, "gb18030", ";")
     save(sheets / "rater-2.txt", filled(sheets / "rater-2.csv"), "utf-16", "\t")
+    (sheets / "Desktop.ini").write_text("[.ShellClassInfo]\n")
     book = openpyxl.Workbook()
     for row in filled(sheets / "rater-3.csv"):
         book.active.append([int(cell) if cell.isdigit() else cell for cell in row])
@@ -81,8 +82,8 @@ def test_a_wrong_cell_is_named(sheets, column, cell, message):
 
 
 def test_a_copy_or_a_sheet_of_another_draw_is_refused(sheets):
-    for name in ("rater-1.csv", "rater-1 (1).csv"):
-        save(sheets / name, filled(sheets / "rater-2.csv"))
+    save(sheets / "rater-1.csv", filled(sheets / "rater-2.csv"))
+    save(sheets / "sent back.txt", filled(sheets / "rater-2.csv"), "utf-16", "\t")
     with pytest.raises(UserError, match="one rater's sheet"):
         rating.read(sheets.parent, None)
     rating.write(other := sheets.parent.with_name("other"), None, (), texts=6, raters=1, seed=2)

@@ -12,25 +12,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xsum.errors import UserError
-from xsum.files import files_under, sha256
+from xsum.files import files_under
 from xsum.rating.sheets import ASPECTS
 from xsum.reading import tables
 from xsum.reading.columns import Row
 from xsum.reading.lines import Decoder, format_of
 
+Ratings = NDArray[np.float64]
 _COLUMNS = ("item", *ASPECTS)
 _HINT = f"It needs the columns {', '.join(_COLUMNS)}."
+# Ours, and what file managers and spreadsheets leave behind.
+_NO_SHEETS = ("instructions.", ".", "~$", "desktop.ini", "thumbs.db")
 _FOREIGN = "is not in the key. Mend it, or move the sheet to the folder that it came from."
 
 
-def read(folder: Path, items: Sequence[str], decoder: Decoder) -> NDArray[np.float64]:
+def read(folder: Path, items: Sequence[str], decoder: Decoder) -> Ratings:
     """[raters, items, aspects], with NaN for a gap. A sheet without any rating is no rater."""
     raters, seen = [], dict[str, Path]()
     for file in files_under([folder]):
-        if file.name.startswith((".", "~$")) or file.stem == "instructions":
-            continue  # a spreadsheet's lock, or ours
-        if not np.isnan(ratings := _ratings(file, items, decoder)).all():
-            for mark in (str(file.with_suffix("")).lower(), sha256(file)):
+        if file.name.lower().startswith(_NO_SHEETS):
+            continue
+        order, ratings = _ratings(file, items, decoder)
+        if not np.isnan(ratings).all():
+            # Each rater has an order of their own, which a copy keeps in any format.
+            for mark in (str(file.with_suffix("")).lower(), str((order, ratings.tolist()))):
                 if (first := seen.setdefault(mark, file)) != file:
                     raise UserError(f"{first} and {file} are one rater's sheet. Keep one of them.")
             raters.append(ratings)
@@ -64,9 +69,10 @@ def _rows(file: Path, decoder: Decoder) -> Iterator[Row]:
             raise UserError(str(error).replace(str(copy), str(file))) from None
 
 
-def _ratings(file: Path, items: Sequence[str], decoder: Decoder) -> NDArray[np.float64]:
+def _ratings(file: Path, items: Sequence[str], decoder: Decoder) -> tuple[list[str], Ratings]:
+    """The sheet's items in its own order, and their ratings in that of `items`."""
     places = {item: place for place, item in enumerate(items)}
-    ratings, seen = np.full((len(items), len(ASPECTS)), np.nan), set[str]()
+    ratings, seen = np.full((len(items), len(ASPECTS)), np.nan), list[str]()
     for line, row in _rows(file, decoder):
         item, *cells = (unicodedata.normalize("NFKC", row.get(n, "")).strip() for n in _COLUMNS)
         if (item := item.upper()) not in places or item in seen:
@@ -74,7 +80,7 @@ def _ratings(file: Path, items: Sequence[str], decoder: Decoder) -> NDArray[np.f
                 f"{file}, line {line}: the item {item!r} "
                 + ("stands twice. Remove one." if item in seen else _FOREIGN)
             )
-        seen.add(item)
+        seen.append(item)
         for column, (aspect, cell) in enumerate(zip(ASPECTS, cells, strict=True)):
             try:
                 value = float(cell.replace(",", ".")) if cell else math.nan
@@ -89,4 +95,4 @@ def _ratings(file: Path, items: Sequence[str], decoder: Decoder) -> NDArray[np.f
     rated = ~np.isnan(ratings).all(0)
     if rated.any() and not rated.all():
         raise UserError(f"{file} has no rating under {[*ASPECTS][rated.argmin()]}. {_HINT}")
-    return ratings
+    return seen, ratings
