@@ -182,6 +182,17 @@ def test_check_gives_counts_and_places(tmp_path):
     )
 
 
+def test_check_says_what_would_stop_a_run(tmp_path):
+    across = [{field: r[field] for field in ("en_text", "zh_summary")} for r in records(100)]
+    write_jsonl(tmp_path / "train.jsonl", across)
+    result = command("xsum", "check", tmp_path)
+    assert result.returncode == 0 and "The unsupervised system needs" in result.stdout
+    assert "The supervised" not in result.stdout
+    write_jsonl(tmp_path / "train.jsonl", across[:1])
+    result = command("xsum", "check", tmp_path)
+    assert result.returncode == 1 and "no test record" in result.stdout
+
+
 @pytest.mark.parametrize(
     "arguments",
     [["--help"], ["check", "."], ["score", "test.jsonl", "test.jsonl", "--field", "en_summary"]],

@@ -4,14 +4,16 @@ import json
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from xsum.cli.folder import describe
+from xsum.config import Translation
 from xsum.corpus import sources
-from xsum.corpus.needs import NO_PAIRS, has_pairs
+from xsum.corpus.needs import NO_PAIRS, NO_TEST, has_pairs, has_test, verify
 from xsum.corpus.prepare import Finding, Preparation
+from xsum.errors import UserError
 from xsum.metrics.table import columns as aligned
 
 _SHOWN = 10  # findings of each kind; --json gives all
@@ -35,12 +37,13 @@ def run(
     with tempfile.TemporaryDirectory() as scratch:
         preparation.run(sources.read(data, Path(scratch)), Path(scratch), data.holdout)
     summary, swapped = preparation.summary(), preparation.swapped_files()
-    problems = swapped + [NO_PAIRS] * (not has_pairs(summary))
+    problems = swapped + [NO_PAIRS] * (not has_pairs(summary)) + [NO_TEST] * (not has_test(summary))
+    summary["lacks"] = [] if problems else list(_lacks(summary, data.languages))
     if as_json:
         every = [finding._asdict() for alike in findings.values() for finding in alike]
         print(json.dumps(summary | {"problems": problems, "findings": every}, ensure_ascii=False))
     else:
-        print(_counts(summary["splits"]), *problems, sep="\n\n")
+        print(_counts(summary["splits"]), *problems, *summary["lacks"], sep="\n\n")
         for (reason, dropped), alike in findings.items():
             count = summary["dropped" if dropped else "doubtful"][reason]
             print(f"\n{reason}: {count:,} {'dropped' if dropped else 'kept'}")
@@ -54,6 +57,16 @@ def run(
         if not findings and not problems:
             print("\nNo faults found.")
     sys.exit(bool(problems or summary["dropped"]))
+
+
+def _lacks(summary: dict[str, Any], languages: Sequence[str]) -> Iterator[str]:
+    """Why one of the paper's two systems could not train on the records as they are."""
+    untranslated = Translation(fields="none", model="own", steps=1, beam=1, batch_size=1)
+    for system in ("supervised", "unsupervised"):
+        try:
+            verify(summary, languages, [system], untranslated)
+        except UserError as error:
+            yield str(error)
 
 
 def _counts(splits: dict[str, Any]) -> str:

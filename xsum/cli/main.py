@@ -120,7 +120,7 @@ def check(**options: Any) -> None:
     """Show what the corpus in FOLDER holds, and what is wrong with it.
 
     If params.yaml names FOLDER as data.path, its data section applies. The exit status is 1 if
-    the pipeline would drop a record or stop.
+    the pipeline would drop a record, or stop whichever system it trains.
     """
     from xsum.cli.check import run
 

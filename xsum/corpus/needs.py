@@ -9,11 +9,18 @@ from xsum.errors import UserError
 from xsum.records import KINDS, KINDS_TRANSLATED
 
 NO_PAIRS = "No training record has both a text and a summary."
+NO_TEST = (
+    "The corpus gives no test record. Add a test file, or more training records to cut one from."
+)
 Kinds = Sequence[set[str]]  # each is the fields that some records have
 
 
 def has_pairs(summary: dict[str, Any]) -> bool:
     return any("summary" in kind for kind in summary["splits"].get("train", {}).get("kinds", ()))
+
+
+def has_test(summary: dict[str, Any]) -> bool:
+    return any(name.startswith("test") for name in summary["splits"])
 
 
 def _kinds(summary: dict[str, Any], prefix: str) -> list[set[str]]:
@@ -39,11 +46,8 @@ def verify(
     trains = any(system not in EXTRACTIVE for system in systems)
     if trains and not has_pairs(summary):
         raise UserError(f"{NO_PAIRS} `xsum check` shows what the corpus holds.")
-    if not any(name.startswith("test") for name in summary["splits"]):
-        raise UserError(
-            "The corpus gives no test record. "
-            "Add a test file, or more training records to cut one from."
-        )
+    if not has_test(summary):
+        raise UserError(NO_TEST)
     needy = [system for system in systems if system in SUPERVISED + DIRECT]
     crossing = _holds(kinds, *(_pair(*direction) for direction in directions))
     if needy and not crossing and translation.fields == "none":
