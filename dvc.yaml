@@ -569,6 +569,7 @@ stages:
     cmd: python -m stages.report
     deps:
     - data/settings/report.json
+    - data/auxiliary
     - data/corpus
     - models/translator
     - reports/alignment.png

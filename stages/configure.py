@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from stages import MODELS, OUTPUTS, SETTINGS, Stage, run
+from stages import AUXILIARY, MODELS, OUTPUTS, SETTINGS, Stage, run
 from xsum import config
 from xsum.errors import UserError
 from xsum.files import digest, folder_aside, remove, write_json
@@ -12,6 +12,8 @@ from xsum.files import digest, folder_aside, remove, write_json
 def shares(params: config.Params) -> dict[str, dict[str, Any]]:
     """A stage that no listed system needs gets an empty share."""
     values = params.model_dump(mode="json")
+    if not params.unsupervised.lexicon:
+        values["unsupervised"]["lambda_lexicon"] = 0.0  # it has nothing to weigh
 
     def pick(*names: str, **more: Any) -> dict[str, Any]:
         return {name: values[name] for name in names} | more
@@ -61,6 +63,7 @@ def shares(params: config.Params) -> dict[str, dict[str, Any]]:
             "evaluation",
             "seed",
             corpus=params.data.corpus,
+            init=bool(params.model.init),
             encoder=params.model.encoder,
             translator=params.translation.model,
             **languages,
@@ -137,8 +140,8 @@ def main(stage: Stage) -> None:
     with folder_aside(SETTINGS) as draft:
         for name, share in shares(params).items():
             write_json(draft / f"{name}.json", share)
-    # Later stages depend on this whole folder; an unlisted system must not linger in it.
-    for folder in OUTPUTS.glob("*"):
+    # Later stages depend on these whole folders; an unlisted system must not linger in them.
+    for folder in (*OUTPUTS.glob("*"), *AUXILIARY.glob("*")):
         if folder.name not in params.systems:
             remove(folder)
 

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from conftest import ROOT
 
-from stages.ablations import changed
+from stages import ablations as series
+from stages.ablations import changed, concerned
+from xsum.errors import UserError
 from xsum.files import write_jsonl
 from xsum.report import ablations, page
 from xsum.report.comparison import figures
@@ -34,7 +36,7 @@ def test_users_words_stay_text_in_every_form(tmp_path):
 
 
 def test_an_outside_translator_is_starred():
-    run = Run({"warmup": [{"step": 10}], "pipe-st": [{"step": 5}]}, "default", "opus", "none")
+    run = Run({"warmup": [{"step": 10}], "pipe-st": [{"step": 5}]}, "default", "opus")
     assert run.label("pipe-st") == ["pipe-st*", "monolingual pairs; * translated by opus", "15"]
 
 
@@ -52,3 +54,42 @@ def test_every_ablation_is_a_change_that_the_parameters_allow(monkeypatch):
     monkeypatch.chdir(ROOT)
     found = [changed(["preset=best", *own.changes]) for own in ablations.ABLATIONS.values()]
     assert len({params.model_dump_json() for params in found}) == len(found)
+
+
+@pytest.mark.parametrize(
+    ("row", "preset", "systems"),
+    [
+        ("glosses", "small", ["supervised", "unsupervised"]),
+        ("glosses", "best", ["unsupervised"]),
+        ("glosses", "plain", []),
+        ("repeats", "small", ["supervised", "unsupervised"]),
+        ("cycle", "plain", ["unsupervised"]),
+    ],
+)
+def test_a_row_leaves_out_a_system_that_it_would_not_change(
+    project, monkeypatch, row, preset, systems
+):
+    monkeypatch.chdir(project)
+    changes = [f"preset={preset}"]
+    assert concerned(row, changes, changed(changes)) == systems
+
+
+def test_a_mistyped_change_is_named(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    with pytest.raises(UserError, match=r"model\.scalenrom"):
+        changed(["model.scalenrom=false"])
+
+
+@pytest.mark.parametrize("edited", ["xsum/text.py", "data/own/README.md", "params.yaml"])
+def test_a_series_stops_when_its_inputs_change(project, monkeypatch, edited):
+    def experiment(folder, changes):
+        started.append(folder.name)
+        text = (project / edited).read_text().replace("beam: 4", "beam: 2")
+        (project / edited).write_text(f"{text}\n")
+
+    started = []
+    monkeypatch.chdir(project)
+    monkeypatch.setattr(series, "experiment", experiment)
+    with pytest.raises(UserError, match="changed during the series"):
+        series.main(["--only", "back"], standalone_mode=False)
+    assert [name.split("-")[0] for name in started] == ["whole"]

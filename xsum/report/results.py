@@ -1,6 +1,6 @@
 """A run's systems in the paper's Tables 1, 2 and 7."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ class Run:
     curves: Mapping[str, Curve]  # by phase or system; the own translator's too
     protocol: str
     translator: str
-    encoder: str
+    notes: Sequence[str] = ()  # for each table
 
     def steps(self, phase: str) -> int:
         return int(curve[-1]["step"]) if (curve := self.curves.get(phase)) else 0
@@ -77,11 +77,7 @@ class Run:
 
     def _note(self, task: Task, base: str | None) -> str:
         note = f"{len(referenced(task)):,} test texts. {legend(base)} {stated(self.protocol)}."
-        if self.encoder == "none":
-            return note
-        return (
-            f"{note} The summarizers read with {self.encoder}, which may have seen parallel text."
-        )
+        return " ".join([note, *self.notes])
 
 
 def measures(metrics: Metrics) -> Table:
@@ -91,8 +87,8 @@ def measures(metrics: Metrics) -> Table:
         for system, by_task in metrics.items()
         for task, scores in by_task.items()
     ]
-    note = "The monolingual directions are included."
-    return Table("All measures", ["System", "Direction", *HEADINGS.values()], rows, note, left=2)
+    note = "reports/metrics.json has further measures."
+    return Table("All directions", ["System", "Direction", *HEADINGS.values()], rows, note, left=2)
 
 
 def cases(task: Task, found: Mapping[str, Scored]) -> list[Case]:
