@@ -62,12 +62,11 @@ def steps(system: str, params: config.Params) -> dict[str, float]:
     data = systems.Material(
         TOKENS, network.vocabulary, params.training.batch_size, pool=system != "supervised"
     )
+    lexicon = Lexicon.load(LEXICONS / system / "lexicon.tsv")
     if system == "supervised":
-        recipe = systems.supervised(data, params.supervised)
+        recipe = systems.supervised(data, params.supervised, lexicon)
     else:
-        recipe = systems.unsupervised(
-            data, params.unsupervised, Lexicon.load(LEXICONS / system / "lexicon.tsv")
-        )
+        recipe = systems.unsupervised(data, params.unsupervised, lexicon)
     last, some = (
         recipe.updates[-1],
         list(islice(batches(recipe.draws, recipe.transforms, 0, 0), 16)),

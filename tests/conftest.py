@@ -64,7 +64,9 @@ UNSUPERVISED = config.Unsupervised(
 
 
 TINY = {
-    "data": {"corpus": "own"},
+    "preset": "small",
+    "systems": ["unified", "supervised", "unsupervised"],
+    "data": {"corpus": "own", "path": "data/own", "languages": ["en", "zh"]},
     "model": {"layers": 1, "width": 32, "feed_forward": 64, "heads": 2, "discriminator": 16},
     "training": {"batch_size": 16, "learning_rate": 0.01, "ramp": 5, "validations": 2},
     "warmup": {"steps": 40},
