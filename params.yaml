@@ -5,7 +5,7 @@ preset: small              # small | plain | paper | best
 systems:                   # each is trained where it needs training, and scored
 - unified
 - supervised
-- unsupervised             # docs/systems.md lists the others
+- unsupervised             # docs/comparing.md and docs/systems.md list the others
 
 data:
   corpus: apidocs          # apidocs | gigaword-lcsts | cnndm | own
