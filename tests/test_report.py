@@ -7,7 +7,7 @@ from stages.ablations import changed, concerned
 from xsum.errors import UserError
 from xsum.files import write_jsonl
 from xsum.report import ablations, page
-from xsum.report.comparison import figures
+from xsum.report.comparison import Scored, figures
 from xsum.report.results import Case, Run
 from xsum.report.tables import Cell, Table
 from xsum.tasks import Task
@@ -38,6 +38,15 @@ def test_users_words_stay_text_in_every_form(tmp_path):
 def test_an_outside_translator_is_starred():
     run = Run({"warmup": [{"step": 10}], "pipe-st": [{"step": 5}]}, "default", "opus")
     assert run.label("pipe-st") == ["pipe-st*", "monolingual pairs; * translated by opus", "15"]
+
+
+def test_a_system_alone_in_its_table_is_compared_with_nothing():
+    found = {
+        name: Scored([], np.ones((3, 3))) for name in ("supervised", "unsupervised", "unified")
+    }
+    alone, pair = Run({}, "default", "own").tables(Task("", "zh", "en", []), found)
+    assert "Difference" in pair.header and "Difference" not in alone.header
+    assert "starred" not in alone.note and len(alone.rows[0]) == len(alone.header)
 
 
 def test_an_ablation_is_the_mean_of_its_seeds(tmp_path):

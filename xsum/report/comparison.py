@@ -55,11 +55,11 @@ def figures(rows: Scores, base: Scores | None) -> list[Cell]:
 
 
 def lines(
-    labels: Mapping[str, Sequence[str]], scores: Mapping[str, Scores], base: str
+    labels: Mapping[str, Sequence[str]], scores: Mapping[str, Scores], base: str | None
 ) -> list[list[Cell]]:
     """A row for each of the labelled names that has scores."""
     return [
-        [*map(Cell, own), *figures(scores[name], scores.get(base))]
+        [*map(Cell, own), *figures(scores[name], scores[base] if base else None)]
         for name, own in labels.items()
         if name in scores
     ]

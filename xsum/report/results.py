@@ -66,12 +66,14 @@ class Run:
         monolingual = (*UNIFIED, "unsupervised", *(() if across else EXTRACTIVE))
         for title, base in (("With", "supervised"), ("Without", "unsupervised")):
             names = [system for system in DATA if (system in monolingual) == (base in monolingual)]
-            if rows := lines({name: self.label(name, across) for name in names}, scores, base):
+            labels = {name: self.label(name, across) for name in names if name in scores}
+            against = base if base in labels and len(labels) > 1 else None
+            if rows := lines(labels, scores, against):
                 yield Table(
                     f"{title} parallel data, {direction(task)}",
-                    ["System", "Data", "Steps", *MEASURES, *["Difference"] * (base in scores)],
+                    ["System", "Data", "Steps", *MEASURES, *["Difference"] * bool(against)],
                     rows,
-                    self._note(task, base if base in scores else None),
+                    self._note(task, against),
                     left=2,
                 )
 
@@ -87,7 +89,7 @@ def measures(metrics: Metrics) -> Table:
         for system, by_task in metrics.items()
         for task, scores in by_task.items()
     ]
-    note = "reports/metrics.json has further measures."
+    note = "Those within a language are included."
     return Table("All directions", ["System", "Direction", *HEADINGS.values()], rows, note, left=2)
 
 
