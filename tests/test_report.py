@@ -4,8 +4,9 @@ from conftest import ROOT
 
 from stages import ablations as series
 from stages.ablations import changed, concerned
+from stages.report import head_starts
 from xsum.errors import UserError
-from xsum.files import write_jsonl
+from xsum.files import write_json, write_jsonl
 from xsum.report import ablations, page
 from xsum.report.comparison import Scored, figures
 from xsum.report.results import Case, Run
@@ -47,6 +48,16 @@ def test_a_system_alone_in_its_table_is_compared_with_nothing():
     alone, pair = Run({}, "default", "own").tables(Task("", "zh", "en", []), found)
     assert "Difference" in pair.header and "Difference" not in alone.header
     assert "starred" not in alone.note and len(alone.rows[0]) == len(alone.header)
+
+
+def test_a_dictionary_and_a_saved_model_are_stated(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_json(dictionary := tmp_path / "data/auxiliary/unsupervised/dictionary.json", [])
+    assert head_starts({"encoder": "none", "init": False}) == []
+    write_json(dictionary, [["disk", "硬盘"], ["user", "用户"]])
+    run = Run({}, "default", "own", head_starts({"encoder": "none", "init": True}))
+    (table,) = run.tables(Task("", "zh", "en", []), {"unsupervised": Scored([], np.ones((3, 3)))})
+    assert "a saved model" in table.note and "a dictionary of 2 word pairs" in table.note
 
 
 def test_an_ablation_is_the_mean_of_its_seeds(tmp_path):
