@@ -31,7 +31,9 @@ def data(tokens, vocabulary):
 
 
 def test_every_baseline_runs_for_the_steps_of_its_rival(project, monkeypatch):
-    write_corpus(project / "data/own")
+    first, *rest = records(300)
+    overlong = first | {name: first[name] * 20 for name in ("en_text", "zh_text")}
+    write_corpus(project / "data/own", [overlong, *rest])
     edit(project, systems=BASELINES, translation={"steps": 200}, supervised={"steps": 60})
     monkeypatch.chdir(project)
     # In one process: DVC would start forty.
@@ -141,3 +143,12 @@ def test_masked_modelling_asks_for_15_percent_and_scores_them_by_the_embedding(d
     log_probs = (states[asked] @ network.embedding.T).log_softmax(1)
     expected = -log_probs[range(asked.sum()), answers[asked]].sum()
     torch.testing.assert_close(Cloze("en_pair").total(Pass(network, batch)), expected)
+
+
+@pytest.mark.parametrize("limit", [1, 40, 64, 128, 400])
+def test_two_texts_of_the_greatest_length_are_read_as_one(vocabulary, sequences, limit):
+    network = new_network(replace(vocabulary, max_text=limit, max_summary=limit))
+    texts = {f"{name}_text": sequences(name, limit) for name in vocabulary.languages}
+    batch = puzzles(vocabulary)(Batch(texts), np.random.default_rng(0))
+    encoding = Pass(network, batch).encode("en_pair_masked")
+    assert encoding.layout.tokens == 2 * limit and encoding.mean().isfinite().all()

@@ -12,7 +12,7 @@ from xsum.config import Architecture
 from xsum.model.encoder import Encoder
 from xsum.model.kernels import attend
 from xsum.model.layers import Attention, Mapper, Stack, discriminator, sinusoids
-from xsum.model.packing import MASKED, Layout
+from xsum.model.packing import MASKED, Layout, padded_width
 from xsum.model.pointer import Offers, Pointer
 from xsum.model.prediction import Decoded, Likelihood
 from xsum.model.reader import Origin, Reader
@@ -69,7 +69,8 @@ class Network(nn.Module):
         self.pointer = Pointer(width, len(vocabulary), shape.coverage) if shape.pointer else None
         self.reader = Reader(shape, vocabulary, encoder) if encoder else None
         self.private = nn.ModuleList()  # the layers of auxiliary tasks: trained, but not saved
-        longest = 2 * max(vocabulary.max_text, vocabulary.max_summary) + 8
+        # Two texts may be read as one, and filler takes the last place of the padded width.
+        longest = padded_width(2 * max(vocabulary.max_text, vocabulary.max_summary) + 8)
         self.register_buffer("positions", sinusoids(longest, width), persistent=False)
 
     @property

@@ -23,6 +23,10 @@ def round_up(size: int, least_step: int, steps_per_doubling: int = 8) -> int:
     return -(-size // step) * step
 
 
+def padded_width(longest: int) -> int:
+    return round_up(longest + 1, 2)
+
+
 class _Shuffle(torch.autograd.Function):
     """A gather whose gradient is the inverse gather, in place of a slow scatter."""
 
@@ -46,7 +50,7 @@ class Layout:
     def __init__(self, lengths: Ids, device: torch.device) -> None:
         self.lengths, self.device = lengths, device
         self.count, self.tokens = len(lengths), int(lengths.sum())
-        self.width = round_up(int(lengths.max()) + 1, 2)
+        self.width = padded_width(int(lengths.max()))
         self.size = round_up(self.tokens + 1, 16, 16)
         self._real = np.arange(self.width) < lengths[:, None]
         self._slots = np.full(self.size, self._real.size - 1)
