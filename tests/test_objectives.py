@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -233,6 +235,34 @@ def test_each_loss_changes_just_its_own_parameters(
         key for key, weight in network.named_parameters() if not torch.equal(weight, before[key])
     }
     assert changed == {key for key in before if key.partition(".")[0] in reached.split()}
+
+
+@pytest.mark.parametrize(("lambda_gen", "least", "most"), [(1, 0, 0.7), (0, 0.9, 1.1)])
+def test_the_discriminators_lead_turned_mappers_back(tokens, vocabulary, lambda_gen, least, most):
+    """Both languages have the same words here, in unpaired texts, so the right map is none."""
+    network = new_network(vocabulary, pointer=False, discriminator=64)
+    noise = 0.08 * torch.randn(32, 32)
+    for mapper, sign in zip(network.mappers, (1, -1), strict=True):
+        mapper.weight.data = torch.linalg.matrix_exp(sign * (noise - noise.T))
+    changes = {"lambda_gen": lambda_gen, "dis_iters": 5, "dis_rate": 0.02}
+    judges, rest = systems.unsupervised(
+        systems.Material(tokens, vocabulary, 8, pool=True),
+        UNSUPERVISED.model_copy(update=changes),
+        Lexicon(),
+    ).updates
+    step = Stepper(network, [judges, replace(rest, parts=["mappers"])], TRAINING)
+    chance = np.random.default_rng(0)
+
+    def texts(count):
+        return list(chance.choice(vocabulary.span("en")[-8:], (count, 3), p=np.arange(1, 9) / 36))
+
+    def error(encoding):
+        return (network.into(encoding, "zh").mean() - encoding.mean()).norm().item()
+
+    before = error(encoding := network.encode(texts(200), "en"))
+    for rate in np.linspace(0.002, 0, 250).tolist():
+        step(Batch({"en_text": texts(32), "zh_text": texts(32)}), rate)
+    assert least < error(encoding) / before < most
 
 
 def test_the_totals_are_eq_10_and_15(tokens, vocabulary):
