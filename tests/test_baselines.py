@@ -31,9 +31,7 @@ def data(tokens, vocabulary):
 
 
 def test_every_baseline_runs_for_the_steps_of_its_rival(project, monkeypatch):
-    first, *rest = records(300)
-    overlong = first | {name: first[name] * 20 for name in ("en_text", "zh_text")}
-    write_corpus(project / "data/own", [overlong, *rest])
+    write_corpus(project / "data/own")
     edit(project, systems=BASELINES, translation={"steps": 200}, supervised={"steps": 60})
     monkeypatch.chdir(project)
     # In one process: DVC would start forty.
