@@ -33,7 +33,7 @@ def rows_of(path):
 
 def filled(path):
     header, *rows = rows_of(path)
-    return [header, *([*row[:3], *[SCORES.get(row[2].lstrip("'"), "4")] * 3] for row in rows)]
+    return [header, *([*r[:3], *[SCORES.get(r[2].lstrip("'"), "4")] * 3, r[6]] for r in rows)]
 
 
 def save(path, rows, encoding="utf-8", delimiter=","):
@@ -42,7 +42,7 @@ def save(path, rows, encoding="utf-8", delimiter=","):
 
 
 def test_sheets_are_blind_and_shuffled(sheets):
-    first, second = (rows_of(sheets / f"rater-{n}.csv")[1:] for n in (1, 2))
+    first, second = ([row[:6] for row in rows_of(sheets / f"rater-{n}.csv")[1:]] for n in (1, 2))
     assert len(first) == 6 * 3 and first != second and sorted(first) == sorted(second)
     assert "supervised" not in str(first) and "'=bad" in {row[2] for row in first}
     items = read_json(sheets.parent / "key.json")["items"]
@@ -90,6 +90,31 @@ def test_a_copy_or_a_sheet_of_another_draw_is_refused(sheets):
     save(other / "sheets/rater-1.csv", filled(sheets / "rater-2.csv"))
     with pytest.raises(UserError, match=r"line 2: .* not in the key"):
         rating.read(other, None)
+
+
+@pytest.mark.parametrize("copy", ["rater-1 (1).csv", "old/rater-1.csv"])
+def test_an_edited_copy_is_no_second_rater_until_it_names_one(sheets, copy, capsys):
+    header, *rows = filled(sheets / "rater-1.csv")
+    save(sheets / "rater-1.csv", [header, *rows])
+    (sheets / "old").mkdir()
+    save(sheets / copy, [header, *rows[1:]])
+    with pytest.raises(UserError, match="one rater's sheet"):
+        rating.read(sheets.parent, None)
+    save(sheets / copy, [header, *([*row[:6], "another"] for row in rows[1:])])
+    rating.read(sheets.parent, None)
+    assert "Raters: 2." in capsys.readouterr().out
+
+
+def test_every_tab_of_a_workbook_is_read_and_the_rater_column_may_go(sheets, capsys):
+    book = openpyxl.Workbook()
+    book.active.append(["My notes"])
+    for rater in (1, 2):
+        tab = book.create_sheet()
+        for row in filled(sheets / f"rater-{rater}.csv"):
+            tab.append(row[:6])
+    book.save(sheets / "all.xlsx")
+    rating.read(sheets.parent, None)
+    assert "Raters: 2." in capsys.readouterr().out
 
 
 def test_empty_sheets_give_no_table(sheets):

@@ -17,12 +17,12 @@ ASPECTS = {
     "conciseness": "How free is it of needless words?",
     "fluency": "How well does it read?",
 }
-KEY, SHEETS, REFERENCE = "key.json", "sheets", "reference"
+KEY, SHEETS, REFERENCE, RATER = "key.json", "sheets", "reference", "rater"
 INSTRUCTIONS = """Each row has a text and a summary. Rate the summary from 1 (worst) to 5 (best):
 
 {}
 
-Leave the column "item" as it is. Save the sheet under its own name, as CSV or .xlsx.
+Leave the other columns as they are. Save the sheet under its own name, as CSV or .xlsx.
 """
 
 
@@ -62,8 +62,8 @@ def write(
             "w", -1, "utf-8-sig", newline=""
         ) as file:
             sheet = csv.writer(file)
-            sheet.writerow(["item", "text", "summary", *ASPECTS])
+            sheet.writerow(["item", "text", "summary", *ASPECTS, RATER])
             for group in chance.sample(groups, len(groups)):
                 sheet.writerows(
-                    [*row, *[""] * len(ASPECTS)] for row in chance.sample(group, len(group))
+                    [*row, *[""] * len(ASPECTS), rater] for row in chance.sample(group, len(group))
                 )
