@@ -79,6 +79,7 @@ def shares(params: config.Params) -> dict[str, dict[str, Any]]:
     }
     if params.supervised.lambda_lexicon:
         lexicons |= dict.fromkeys(config.SUPERVISED, params.supervised.alignment)
+    stages["report"]["aligned"] = [system for system in config.DIRECT if lexicons[system] != "none"]
     lessons = pick("auxiliary", "tokens", encoding=params.data.encoding, **languages)
     learned = sorted(set(params.reinforced.rewards) - {"rouge"})
     auxiliary = {

@@ -33,7 +33,9 @@ def main(stage: Stage) -> None:
     files["translator"] = MODELS / "translator/curve.json"
     trained = {name: c for name, file in files.items() if file.exists() and (c := read_json(file))}
     protocol = stage.params.evaluation.protocol
-    results = Run(trained, protocol, settings["translator"], head_starts(settings))
+    results = Run(
+        trained, protocol, settings["translator"], head_starts(settings), settings["aligned"]
+    )
     tables, studies = list[Table](), []
     every = list(tasks(CORPUS, settings["languages"]))
     metrics = read_json(REPORTS / "metrics.json")

@@ -46,7 +46,7 @@ def test_a_system_alone_in_its_table_is_compared_with_nothing():
         name: Scored([], np.ones((3, 3))) for name in ("supervised", "unsupervised", "unified")
     }
     alone, pair = Run({}, "default", "own").tables(Task("", "zh", "en", []), found)
-    assert "Difference" in pair.header and "Difference" not in alone.header
+    assert "Δ ROUGE-1" in pair.header and "Δ ROUGE-1" not in alone.header
     assert "starred" not in alone.note and len(alone.rows[0]) == len(alone.header)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xsum.metrics.table import stated
-from xsum.report.comparison import MEASURES, direction, legend, lines, scored
+from xsum.report.comparison import DIFFERENCE, MEASURES, direction, legend, lines, scored
 from xsum.report.tables import Table
 from xsum.tasks import Task
 
@@ -28,7 +28,7 @@ ABLATIONS = {
     "cycle": Ablation("w/o cycle loss", ["unsupervised.lambda_cyc=0"], ["unsupervised"]),
     "back": Ablation("w/o back-translation loss", ["unsupervised.lambda_back=0"], ["unsupervised"]),
     "scalenorm": Ablation("w/o ScaleNorm", ["model.scalenorm=false"]),
-    "warmup": Ablation("w/o warm-up", ["warmup.enabled=false"]),
+    "warmup": Ablation("w/o warm-up and its steps", ["warmup.enabled=false"]),
     "share": Ablation("unshared encoder and decoder", ["model.share=false"]),
     "lexicon": Ablation("w/o lexicon", ["supervised.alignment=none", "unsupervised.lexicon=false"]),
     "glosses": Ablation(
@@ -64,7 +64,7 @@ def tables(runs: Mapping[str, Sequence[Path]], task: Task, protocol: str) -> Ite
         if seeds:
             yield Table(
                 f"Ablations of {system}, {direction(task)}",
-                ["Model", "ROUGE-1 by seed", *MEASURES, "Difference"],
+                ["Model", "ROUGE-1 by seed", *MEASURES, DIFFERENCE],
                 lines(labels, {name: own.mean(0) for name, own in seeds.items()}, "whole"),
                 f"Each text's score is its mean over the seeds. {legend(WHOLE)} It does not cover "
                 f"the spread between seeds. {stated(protocol)}.",

@@ -13,6 +13,7 @@ from xsum.report.tables import Cell
 from xsum.tasks import Task
 
 MEASURES = ("ROUGE-1", "ROUGE-2", "ROUGE-L")
+DIFFERENCE = "Δ ROUGE-1"
 SIGNIFICANT = 0.01
 
 

@@ -9,7 +9,15 @@ import numpy as np
 from xsum.config import EXTRACTIVE, FROM_SCRATCH, PIPELINES, UNIFIED
 from xsum.metrics.table import HEADINGS, Metrics, stated
 from xsum.records import as_list
-from xsum.report.comparison import MEASURES, Scored, direction, legend, lines, referenced
+from xsum.report.comparison import (
+    DIFFERENCE,
+    MEASURES,
+    Scored,
+    direction,
+    legend,
+    lines,
+    referenced,
+)
 from xsum.report.tables import Cell, Table
 from xsum.tasks import Task
 
@@ -27,7 +35,7 @@ DATA: dict[str, str] = {
     "teacher-student": "pool, cross-lingual pairs, parallel texts",
     "cls-ms": "cross-lingual and monolingual pairs",
     "cls-mt": "cross-lingual pairs, parallel texts",
-    "xlm": "cross-lingual pairs, parallel texts",
+    "xlm": "cross-lingual pairs, monolingual and parallel texts",
     "supervised": "cross-lingual and monolingual pairs, parallel texts",
     "reinforced": "as supervised",
     "multitask": "as supervised, and auxiliary tasks",
@@ -46,6 +54,7 @@ class Run:
     protocol: str
     translator: str
     notes: Sequence[str] = ()  # for each table
+    aligned: Sequence[str] = ()  # the baselines whose lexicon comes from parallel texts
 
     def steps(self, phase: str) -> int:
         return int(curve[-1]["step"]) if (curve := self.curves.get(phase)) else 0
@@ -55,7 +64,8 @@ class Run:
         warmed = system not in FROM_SCRATCH + EXTRACTIVE
         steps = f"{self.steps(system) + warmed * self.steps('warmup'):,}"
         if not across or system not in PIPELINES + EXTRACTIVE:
-            return [system, DATA[system], steps]
+            more = system in self.aligned and "parallel" not in DATA[system]
+            return [system, DATA[system] + "; parallel texts for the lexicon" * more, steps]
         if self.translator != "own":
             return [f"{system}*", f"{DATA[system]}; * translated by {self.translator}", steps]
         translating = f"{steps} + {self.steps('translator'):,}"
@@ -71,7 +81,7 @@ class Run:
             if rows := lines(labels, scores, against):
                 yield Table(
                     f"{title} parallel data, {direction(task)}",
-                    ["System", "Data", "Steps", *MEASURES, *["Difference"] * bool(against)],
+                    ["System", "Data", "Steps", *MEASURES, *[DIFFERENCE] * bool(against)],
                     rows,
                     self._note(task, against),
                     left=2,

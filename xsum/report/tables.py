@@ -16,6 +16,7 @@ _LATEX = {
     "±": r"$\pm$",
     "−": "$-$",
     "α": r"$\alpha$",
+    "Δ": r"$\Delta$",
 } | {mark: f"\\{mark}" for mark in "&%$#_{}"}
 
 
