@@ -1,3 +1,5 @@
+import contextlib
+import importlib
 import os
 import random
 import subprocess
@@ -9,6 +11,7 @@ import pytest
 import torch
 import yaml
 
+from stages import Stage
 from xsum import config
 from xsum.cli import init
 from xsum.files import write_jsonl
@@ -159,6 +162,15 @@ def command(*arguments, cwd=ROOT, stdin=b"", **variables):
     return subprocess.CompletedProcess(
         arguments, result.returncode, result.stdout.decode(), result.stderr.decode()
     )
+
+
+def run_stages(project):
+    """The stages of dvc.yaml in this process, as most of a tiny `dvc repro` is start-up time."""
+    with contextlib.chdir(project):
+        listed = config.load(Path("params.yaml")).systems
+        for name, stage in yaml.safe_load(Path("dvc.yaml").read_bytes())["stages"].items():
+            for system in listed if "foreach" in stage else [""]:
+                importlib.import_module(f"stages.{name}").main(Stage(name, system))
 
 
 @pytest.fixture(autouse=True)

@@ -1,14 +1,11 @@
-import importlib
 import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-import yaml
-from conftest import TRAINING, edit, new_network, records, write_corpus
+from conftest import TRAINING, edit, new_network, records, run_stages, write_corpus
 
-from stages import Stage
 from xsum import config
 from xsum.corpus.needs import verify
 from xsum.errors import UserError
@@ -30,14 +27,10 @@ def data(tokens, vocabulary):
     return systems.Material(tokens, vocabulary, 8, pool=False)
 
 
-def test_every_baseline_runs_for_the_steps_of_its_rival(project, monkeypatch):
+def test_every_baseline_runs_for_the_steps_of_its_rival(project):
     write_corpus(project / "data/own")
     edit(project, systems=BASELINES, translation={"steps": 200}, supervised={"steps": 60})
-    monkeypatch.chdir(project)
-    # In one process: DVC would start forty.
-    for name, stage in yaml.safe_load((project / "dvc.yaml").read_bytes())["stages"].items():
-        for system in BASELINES if "foreach" in stage else [""]:
-            importlib.import_module(f"stages.{name}").main(Stage(name, system))
+    run_stages(project)
     metrics = read_json(project / "reports/metrics.json")
     for system in BASELINES:
         assert metrics[system]["en-en" if system in config.UNIFIED else "zh-en"]["rouge1"] > 80
@@ -50,6 +43,7 @@ def test_every_baseline_runs_for_the_steps_of_its_rival(project, monkeypatch):
         "pipe-ts": "100 + 200",
         "pipe-st": "100 + 200",
     }
+    assert "| pseudo | cross-lingual pairs; parallel texts for the lexicon |" in tables
     page = (project / "reports/index.html").read_text()
     assert page.count("data:image/png;base64,") == 2 and not re.search(r"https?:|<script", page)
     assert sum(record["zh_text"] in page for record in records(12, seed=2)) == 5

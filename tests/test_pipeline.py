@@ -1,4 +1,4 @@
-"""The real `dvc repro`, on tiny corpora and without the network."""
+"""The real pipeline, on tiny corpora and without the network."""
 
 import os
 import re
@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import NOUNS, VERBS, command, edit, records, tiny_encoder, write_corpus
+from conftest import NOUNS, VERBS, command, edit, records, run_stages, tiny_encoder, write_corpus
 
 from xsum import Summarizer
 from xsum.files import read_json, read_jsonl, write_jsonl
@@ -124,7 +124,7 @@ def test_other_languages_with_the_own_translator_and_every_toggle_off(project):
         supervised={"steps": 1},
         translation={"fields": "texts", "steps": 20},
     )
-    ran(project, "repro")
+    run_stages(project)
     assert all(
         record.get("de_text") for record in read_jsonl(project / "data/translated/train.jsonl")
     )
@@ -184,7 +184,7 @@ def test_the_further_systems(project):
         for hypothesis, label in ((r["en_summary"], "entailment"), ("It rains", "neutral"))
     )
     write_jsonl(project / "data/entailment/pairs.jsonl", pairs)
-    ran(project, "repro")
+    run_stages(project)
     metrics = read_json(project / "reports/metrics.json")
     assert (
         metrics["reinforced"]["zh-en"]["rouge1"] > 60
@@ -225,7 +225,7 @@ def test_the_best_preset_on_monolingual_records_with_a_dictionary(project, tmp_p
         model={"encoder": str(encoder := tiny_encoder(tmp_path / "encoder"))},
         unsupervised={"steps": 40},
     )
-    ran(project, "repro")
+    run_stages(project)
     assert read_json(project / "reports/metrics.json")["unsupervised"]["zh-en"]["rouge1"] > 70
     shutil.rmtree(encoder)
     written = Summarizer.load(project / "models/unsupervised").summarize(
