@@ -79,7 +79,8 @@ def shares(params: config.Params) -> dict[str, dict[str, Any]]:
     }
     if params.supervised.lambda_lexicon:
         lexicons |= dict.fromkeys(config.SUPERVISED, params.supervised.alignment)
-    stages["report"]["aligned"] = [system for system in config.DIRECT if lexicons[system] != "none"]
+    direct = [system for system in params.systems if system in config.DIRECT]
+    stages["report"]["aligned"] = [system for system in direct if lexicons[system] != "none"]
     lessons = pick("auxiliary", "tokens", encoding=params.data.encoding, **languages)
     learned = sorted(set(params.reinforced.rewards) - {"rouge"})
     auxiliary = {
