@@ -46,7 +46,7 @@ def read(folder: Path, items: Sequence[str], decoder: Decoder) -> Ratings:
                 if (first := seen.setdefault(mark, name)) != name:
                     raise UserError(
                         f"{first} and {name} are one rater's sheet. Keep one of them. If two "
-                        f"people filled them, give each a name of their own under {RATER}."
+                        f"people filled them, give each its own file name, and its own {RATER}."
                     )
             raters.append(ratings)
     if not raters:
